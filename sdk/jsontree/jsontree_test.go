@@ -1,0 +1,77 @@
+package jsontree_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weaver/weaver/sdk/jsontree"
+)
+
+func parse(t *testing.T, text string) *jsontree.Node {
+	t.Helper()
+	node, err := jsontree.Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return node
+}
+
+func TestRoundTripKeepsOrderAndDigits(t *testing.T) {
+	const text = `{"z":12345678901234567890123,"A":[1.50,1e3,null,true],"a":"é\n<b>","z":{}}`
+	if got := string(parse(t, text).Clone().JSON()); got != text {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestLookupIsAsTolerantAsElsa(t *testing.T) {
+	node := parse(t, `{"Root":{"Version":"3","IsLatest":"True"},"a":1,"A":2}`)
+	if node.Get("root", "version").Int() != 3 || !node.Get("root", "isLatest").True() {
+		t.Error("PascalCase keys or quoted scalars were not read")
+	}
+	if node.Get("a").Int() != 1 || node.Get("none", "deeper") != nil {
+		t.Error("an exact key must win, and an absent one be nil")
+	}
+	node.Set("root", jsontree.NewInt(0)).Delete("a")
+	if got := string(node.JSON()); got != `{"Root":0}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestEqualIgnoresOnlyMemberOrder(t *testing.T) {
+	a := parse(t, `{"a":1,"b":[1,2]}`)
+	for text, want := range map[string]bool{`{"b":[1,2],"a":1}`: true, `{"a":1,"b":[2,1]}`: false, `{"a":"1","b":[1,2]}`: false, `{"a":1}`: false} {
+		b := parse(t, text)
+		if a.Equal(b) != want || (string(a.Canonical()) == string(b.Canonical())) != want {
+			t.Errorf("%s: want equal = %v", text, want)
+		}
+	}
+}
+
+func TestParseFileReadsWhatEditorsSave(t *testing.T) {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`{"a":["é"]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{"\uFEFF{\"a\":[\"é\"]}", "{\r\n/* c */\"a\":[\"é\",],\r\n} // end", wide} {
+		node, err := jsontree.ParseFile([]byte(text))
+		if err != nil || string(node.JSON()) != `{"a":["é"]}` {
+			t.Errorf("%q: got %s, %v", text, node.JSON(), err)
+		}
+	}
+}
+
+func TestErrorsNameTheCauseAndQuoteNoValue(t *testing.T) {
+	for text, want := range map[string]string{
+		"// c\n{\"a\":\n hunter2}": "line 3, column 2: invalid value",
+		`{"a":1`:                   "unexpected EOF",
+		"{\"a\":\"\xe9\"}":         "invalid UTF-8",
+		strings.Repeat("[", 1000):  "levels deep",
+	} {
+		_, err := jsontree.ParseFile([]byte(text))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%.20q: got %v, want %q", text, err, want)
+		}
+	}
+}

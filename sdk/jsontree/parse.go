@@ -1,0 +1,157 @@
+package jsontree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxDepth is the deepest nesting that parses. Elsa itself stops at 64.
+const MaxDepth = 256
+
+var errTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
+
+// Parse reads strict JSON. An error names the line and column, and quotes no value.
+func Parse(data []byte) (*Node, error) {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+	node, err := new(parser).value(dec, 0)
+	if err == nil {
+		if _, err = dec.ReadToken(); errors.Is(err, io.EOF) {
+			return node, nil
+		} else if err == nil {
+			err = errors.New("more text follows the JSON value")
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("there is no JSON value: the text is empty")
+	}
+	offset := dec.InputOffset()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, err = syntax.ByteOffset, syntax.Err
+	}
+	before := data[:min(int(offset), len(data))]
+	line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')
+	return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
+}
+
+// ParseFile reads JSON as editors save it: with a byte order mark, comments or trailing commas.
+func ParseFile(data []byte) (*Node, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	node, err := Parse(data)
+	if err == nil || errors.Is(err, errTooDeep) {
+		return node, err
+	}
+	// The newline ends a line comment at the end of the file.
+	standard, looseErr := hujson.Standardize(append(data, '\n'))
+	if looseErr == nil {
+		return Parse(standard)
+	}
+	// The strict error may only point at the first comment, so report where the loose parser
+	// stopped, less the literal that it quotes, which can be a secret.
+	cause, _, _ := strings.Cut(strings.TrimPrefix(looseErr.Error(), "hujson: "), "literal: ")
+	if strings.HasSuffix(cause, "invalid ") {
+		cause += "value"
+	}
+	return nil, errors.New(cause)
+}
+
+// UnmarshalJSONFrom lets a Node be a field of a decoded struct.
+func (n *Node) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	node, err := new(parser).value(dec, 0)
+	if err == nil {
+		*n = *node
+	}
+	return err
+}
+
+// UnmarshalJSON does the same for encoding/json.
+func (n *Node) UnmarshalJSON(data []byte) error { return Decode(data, n) }
+
+// parser allocates nodes in blocks and gathers children on shared stacks.
+type parser struct {
+	block   []Node
+	made    int
+	items   []*Node
+	members []Member
+}
+
+func (p *parser) node(kind Kind, text string) *Node {
+	if len(p.block) == 0 {
+		p.block = make([]Node, min(p.made+2, 128))
+	}
+	n := &p.block[0]
+	p.block, p.made = p.block[1:], p.made+1
+	n.Kind, n.Text = kind, text
+	return n
+}
+
+func (p *parser) value(dec *jsontext.Decoder, depth int) (*Node, error) {
+	token, err := dec.ReadToken()
+	switch {
+	case err != nil:
+		return nil, err
+	case depth > MaxDepth:
+		return nil, errTooDeep
+	}
+	switch token.Kind() {
+	case '{':
+		return p.object(dec, depth)
+	case '[':
+		return p.array(dec, depth)
+	case '"':
+		return p.node(String, token.String()), nil
+	case '0':
+		return p.node(Number, token.String()), nil
+	case 't', 'f':
+		return p.node(Bool, token.String()), nil
+	default:
+		return p.node(Null, ""), nil
+	}
+}
+
+func (p *parser) object(dec *jsontext.Decoder, depth int) (*Node, error) {
+	start := len(p.members)
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		if token.Kind() == '}' {
+			n := p.node(Object, "")
+			n.Members, p.members = slices.Clone(p.members[start:]), p.members[:start]
+			return n, nil
+		}
+		key := token.String()
+		value, err := p.value(dec, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		p.members = append(p.members, Member{key, value})
+	}
+}
+
+func (p *parser) array(dec *jsontext.Decoder, depth int) (*Node, error) {
+	start := len(p.items)
+	for dec.PeekKind() != ']' {
+		item, err := p.value(dec, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		p.items = append(p.items, item)
+	}
+	n := p.node(Array, "")
+	n.Items, p.items = slices.Clone(p.items[start:]), p.items[:start]
+	_, err := dec.ReadToken()
+	return n, err
+}
