@@ -1,0 +1,30 @@
+package workflow
+
+import (
+	"fmt"
+
+	"github.com/weaver/weaver/sdk/jsontree"
+)
+
+// MaxActivities is the most activities that Edit lets a workflow grow to.
+const MaxActivities = 5000
+
+// Change is what an author asks for: a whole draft, operations, or a draft and then operations on it.
+type Change struct {
+	// Draft is Elsa's own JSON if it has "root", and otherwise the compact form.
+	Draft      *jsontree.Node   `json:"draft,omitzero"`
+	Operations []*jsontree.Node `json:"operations,omitzero"`
+}
+
+// OperationError says which operation could not be applied, and why.
+type OperationError struct {
+	Index int // from 0
+	Op    string
+	Err   error
+}
+
+func (e *OperationError) Error() string {
+	return fmt.Sprintf("operations[%d] (%s): %v; no operation was applied", e.Index, e.Op, e.Err)
+}
+
+func (e *OperationError) Unwrap() error { return e.Err }
