@@ -30,6 +30,9 @@ type Plugin struct {
 	ContextProviders []ContextProvider
 	Agents           []Agent
 
+	// Provider makes this a provider plugin, whose Settings describe model.settings.
+	Provider Provider
+
 	// Settings is the JSON Schema of what an admin may set per tenant; see [MustSchema].
 	Settings jsontext.Value
 	// NeedsNetwork asks the operator for outbound network access.
@@ -42,6 +45,9 @@ func (p *Plugin) Manifest() (Manifest, error) {
 		Name: p.Name, Version: cmp.Or(p.Version, BuildVersion()), Kind: KindTools,
 		DisplayName: cmp.Or(p.DisplayName, p.Name), Description: p.Description,
 		Agents: p.Agents, SettingsSchema: p.Settings, NeedsNetwork: p.NeedsNetwork,
+	}
+	if p.Provider != nil {
+		m.Kind = KindProvider
 	}
 	var faults []error
 	for _, tool := range p.Tools {

@@ -46,6 +46,9 @@ type server struct {
 
 func (s *server) GRPCServer(_ *plugin.GRPCBroker, g *grpc.Server) error {
 	pluginv1.RegisterPluginServiceServer(g, s)
+	if s.plugin.Provider != nil {
+		pluginv1.RegisterProviderServiceServer(g, &providerServer{provider: s.plugin.Provider})
+	}
 	return nil
 }
 

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"strings"
 
 	pluginv1 "github.com/weaver/weaver/proto/weaver/plugin/v1"
 	"github.com/weaver/weaver/sdk"
@@ -69,6 +68,6 @@ func answer(ctx context.Context, host sdk.Host, request *pluginv1.ServiceRequest
 func failure(err error) *pluginv1.HostMessage {
 	cause := sdk.AsError(err)
 	return &pluginv1.HostMessage{Message: &pluginv1.HostMessage_Failure{
-		Failure: &pluginv1.Failure{Code: string(cause.Code), Message: strings.ToValidUTF8(cause.Message, "")},
+		Failure: &pluginv1.Failure{Code: string(cause.Code), Message: validText(cause.Message)},
 	}}
 }
