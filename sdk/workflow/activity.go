@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 )
@@ -13,7 +12,6 @@ const (
 	flowchartType    = "Elsa.Flowchart"
 	notFoundType     = "Elsa.NotFoundActivity"
 	httpEndpointType = "Elsa.HttpEndpoint"
-	defaultPort      = "Done"
 )
 
 // opaqueKeys hold data in which an object with an id and a type is no activity.
@@ -109,7 +107,8 @@ func (a *Activity) CanStartWorkflow() bool { return flag(a.Node, "canStartWorkfl
 
 // flag reads a switch that releases have kept in customProperties or on the activity itself.
 func flag(activity *jsontree.Node, key string) bool {
-	return activity.Get("customProperties", key).True() || activity.Get(key).True()
+	isSet := func(m jsontree.Member) bool { return strings.EqualFold(m.Key, key) && m.Value.True() }
+	return slices.ContainsFunc(activity.Get("customProperties").Fields(), isSet) || activity.Get(key).True()
 }
 
 // Connection leads from an outcome of one activity in a flowchart to another activity.
@@ -143,7 +142,7 @@ func readConnection(node *jsontree.Node) Connection {
 		c.Port = node.Get("sourcePort").Str()
 	}
 	if c.Port == "" {
-		c.Port = defaultPort
+		c.Port = OutcomeDone
 	}
 	return c
 }
@@ -173,7 +172,7 @@ func hasFold(keys []string, key string) bool {
 }
 
 func lowerFirst(s string) string {
-	if s == "" || s[0] > unicode.MaxASCII || !unicode.IsUpper(rune(s[0])) {
+	if s == "" || s[0] < 'A' || s[0] > 'Z' {
 		return s
 	}
 	return strings.ToLower(s[:1]) + s[1:]

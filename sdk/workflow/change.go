@@ -6,10 +6,14 @@ import (
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
-// MaxActivities is the most activities that Edit lets a workflow grow to.
-const MaxActivities = 5000
+// The limits of one Change.
+const (
+	MaxActivities = 5000 // that a workflow may grow to
+	MaxOperations = 2000
+	maxMembers    = 1000 // of any one object, since members are found by scanning
+)
 
-// Change is what an author asks for: a whole draft, operations, or a draft and then operations on it.
+// Change is what an author asks for: a whole draft or operations.
 type Change struct {
 	// Draft is Elsa's own JSON if it has "root", and otherwise the compact form.
 	Draft      *jsontree.Node   `json:"draft,omitzero"`

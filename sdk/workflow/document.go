@@ -64,7 +64,7 @@ func isElsa2(tree *jsontree.Node) bool {
 	activities := tree.Get("activities")
 	return tree.Get("persistenceBehavior") != nil || slices.ContainsFunc(
 		slices.Concat(activities.List(), activities.Get("$values").List()),
-		func(a *jsontree.Node) bool { return a.Get("activityId") != nil })
+		func(a *jsontree.Node) bool { return a.Get("activityId") != nil && a.Get("properties") != nil })
 }
 
 // MarshalJSON writes the tree.

@@ -20,19 +20,10 @@ type Expression struct {
 func (e Expression) IsLiteral() bool { return isLiteralSyntax(e.Syntax) }
 
 // Data returns the value, with an array or object that Elsa keeps as JSON in a string decoded.
-func (e Expression) Data() *jsontree.Node { return decodeEmbedded(e.Value) }
+func (e Expression) Data() *jsontree.Node { return DecodedValue(e.Value) }
 
 func isLiteralSyntax(syntax string) bool {
 	return hasFold([]string{"Literal", "Object", "Json"}, syntax)
-}
-
-func decodeEmbedded(value *jsontree.Node) *jsontree.Node {
-	if text := strings.TrimSpace(value.Str()); strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
-		if decoded, err := jsontree.Parse([]byte(text)); err == nil {
-			return decoded
-		}
-	}
-	return value
 }
 
 // Expressions returns the activity's own expressions, those in its cases and
@@ -94,19 +85,11 @@ func isHousekeeping(m jsontree.Member) bool {
 // Literal returns the value of an input that is known before the workflow runs,
 // decoded as by Expression.Data. It returns nil if the input is unset or computed.
 func (a *Activity) Literal(input string) *jsontree.Node {
-	value := a.Node.Get(input)
-	if body := expressionBody(value, ""); body != nil {
-		if !isLiteralSyntax(body.Get("type").Str()) {
-			return nil
-		}
-		value = body.Get("value")
-	} else if value.Get("typeName") != nil {
-		return nil
-	}
+	value, _ := ConstantValue(a.Node.Get(input))
 	if value.Is(jsontree.Null) {
 		return nil
 	}
-	return decodeEmbedded(value)
+	return DecodedValue(value)
 }
 
 // Binding stores an activity's output.
@@ -160,7 +143,7 @@ func (d *Document) Routes() []Route {
 }
 
 func httpMethods(endpoint *Activity) []string {
-	if isEmpty(endpoint.Node.Get("supportedMethods", "expression", "value")) && endpoint.Literal("supportedMethods") == nil {
+	if value, known := ConstantValue(endpoint.Node.Get("supportedMethods")); known && isEmpty(value) {
 		return []string{"GET"}
 	}
 	literal := endpoint.Literal("supportedMethods")
