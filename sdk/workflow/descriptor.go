@@ -40,8 +40,10 @@ type InputDescriptor struct {
 	Description string `json:"description,omitzero"`
 	Category    string `json:"category,omitzero"`
 	// IsWrapped says that the value is written as {typeName, expression}, not bare.
-	IsWrapped     bool           `json:"isWrapped"`
-	IsSensitive   bool           `json:"isSensitive,omitzero"`
+	IsWrapped   bool `json:"isWrapped"`
+	IsSensitive bool `json:"isSensitive,omitzero"`
+	// IsRequired comes from RequiredInputs, or from a catalog that says so itself.
+	IsRequired    bool           `json:"isRequired,omitzero"`
 	UIHint        string         `json:"uiHint,omitzero"`
 	DefaultSyntax string         `json:"defaultSyntax,omitzero"`
 	DefaultValue  *jsontree.Node `json:"defaultValue,omitzero"`

@@ -12,7 +12,9 @@ import (
 
 // renamedInputs holds the JSON keys of inputs whose descriptor name is a label, by type and name.
 var renamedInputs = map[[2]string]string{
-	{"Elsa.DownloadHttpFile", "Content"}: "requestContent",
+	{"Elsa.DownloadHttpFile", "Content"}:                           "requestContent",
+	{"Elsa.Slack.Channels.GetChannelMessage", "Message Timestamp"}: "messageTs",
+	{"Elsa.Slack.Files.UploadFile", "Thread Timestamp"}:            "threadTs",
 }
 
 // readDescriptor fills in what an incomplete descriptor leaves out. It needs only a type name.
@@ -69,6 +71,7 @@ func readInputDescriptor(typeName string, node *jsontree.Node) InputDescriptor {
 		Category:      localisedText(node.Get("category")),
 		IsWrapped:     trueByDefault(node.Get("isWrapped")),
 		IsSensitive:   node.Get("isSensitive").True(),
+		IsRequired:    node.Get("isRequired").True(),
 		UIHint:        internedText(node, "uiHint"),
 		DefaultSyntax: internedText(node, "defaultSyntax"),
 		Options:       readOptions(node),
@@ -77,6 +80,7 @@ func readInputDescriptor(typeName string, node *jsontree.Node) InputDescriptor {
 		in.DefaultValue = value.Clone()
 	}
 	in.key = unique.Make(cmp.Or(renamedInputs[[2]string{typeName, in.Name}], propertyKey(in.Name))).Value()
+	in.IsRequired = in.IsRequired || slices.Contains(RequiredInputs(typeName), in.key)
 	return in
 }
 

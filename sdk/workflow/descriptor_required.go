@@ -1,0 +1,57 @@
+package workflow
+
+// requiredInputs holds, by JSON key, the inputs without which Elsa's own activities
+// fault or do nothing. Elsa's descriptors do not mark them.
+var requiredInputs = map[string][]string{
+	"Elsa.AddLdapEntry":                     {"entryDn"},
+	"Elsa.AzureServiceBus.MessageReceived":  {"queueOrTopic"},
+	"Elsa.AzureServiceBus.Send.SendMessage": {"queueOrTopic", "messageBody"},
+	"Elsa.BulkDispatchWorkflows":            {"workflowDefinitionId", "items"},
+	"Elsa.CompareLdapEntry":                 {"entryDn", "attribute"},
+	"Elsa.Correlate":                        {"correlationId"},
+	"Elsa.CreateZipArchive":                 {"entries"},
+	"Elsa.Cron":                             {"cronExpression"},
+	"Elsa.Delay":                            {"timeSpan"},
+	"Elsa.DeleteLdapEntry":                  {"entryDn"},
+	"Elsa.DispatchWorkflow":                 {"workflowDefinitionId"},
+	"Elsa.DownloadHttpFile":                 {"url"},
+	"Elsa.Event":                            {"eventName"},
+	"Elsa.ExecuteWorkflow":                  {"workflowDefinitionId"},
+	"Elsa.FlowDecision":                     {"condition"},
+	"Elsa.FlowSendHttpRequest":              {"url"},
+	"Elsa.For":                              {"end"},
+	"Elsa.ForEach":                          {"items"},
+	"Elsa.HttpEndpoint":                     {"path"},
+	"Elsa.If":                               {"condition"},
+	"Elsa.Kafka.MessageReceived":            {"consumerDefinitionId"},
+	"Elsa.Log":                              {"message"},
+	"Elsa.ModifyLdapEntry":                  {"entryDn", "modifications"},
+	"Elsa.MoveLdapEntry":                    {"entryDn"},
+	"Elsa.OpenFile":                         {"path"},
+	"Elsa.ParallelForEach":                  {"items"},
+	"Elsa.PublishEvent":                     {"eventName"},
+	"Elsa.ReadCsv":                          {"csvData"},
+	"Elsa.RunCSharp":                        {"script"},
+	"Elsa.RunJavaScript":                    {"script"},
+	"Elsa.RunPython":                        {"script"},
+	"Elsa.RunTask":                          {"taskName"},
+	"Elsa.SaveFile":                         {"data", "path"},
+	"Elsa.SendEmail":                        {"to"},
+	"Elsa.SendHttpRequest":                  {"url"},
+	"Elsa.ServiceBus.Kafka.ProduceMessage":  {"topic", "producerDefinitionId", "content"},
+	"Elsa.SetName":                          {"value"},
+	"Elsa.SetOutput":                        {"outputName"},
+	"Elsa.SetVariable":                      {"variable"},
+	"Elsa.Slack.Messages.CreateMessage":     {"channel", "text", "token"},
+	"Elsa.SqlCommand":                       {"client", "connectionString", "command"},
+	"Elsa.SqlQuery":                         {"client", "connectionString", "query"},
+	"Elsa.SqlSingleValue":                   {"client", "connectionString", "command"},
+	"Elsa.StartAt":                          {"dateTime"},
+	"Elsa.Timer":                            {"interval"},
+	"Elsa.While":                            {"condition"},
+	"Elsa.WriteFileHttpResponse":            {"content"},
+}
+
+// RequiredInputs returns the JSON keys of the inputs that one of Elsa's own
+// activities cannot do without. The caller must not change the list.
+func RequiredInputs(typeName string) []string { return requiredInputs[typeName] }
