@@ -1,0 +1,43 @@
+package config
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+)
+
+var credentialSetting = regexp.MustCompile(`(?i)key|token|secret|password|authorization`)
+
+// Secrets returns every configured credential, so that none is ever shown.
+func (c *Config) Secrets() []string {
+	secrets := []string{c.SecretKey, c.Auth.Elsa.SigningKey}
+	if database, err := url.Parse(c.Database); err == nil {
+		password, _ := database.User.Password()
+		secrets = append(secrets, password, database.Query().Get("password"))
+	}
+	for _, token := range c.Auth.Tokens {
+		secrets = append(secrets, token.Token)
+	}
+	for _, tenant := range c.Tenants {
+		secrets = append(secrets, tenant.Source.Elsa.APIKey, tenant.Source.Elsa.Password)
+	}
+	for _, model := range c.models() {
+		secrets = append(secrets, credentialsIn(model.Settings)...)
+	}
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return s == "" })
+}
+
+func credentialsIn(settings map[string]any) (secrets []string) {
+	for key, value := range settings {
+		switch value := value.(type) {
+		case string:
+			if credentialSetting.MatchString(key) {
+				secrets = append(secrets, value)
+			}
+		case map[string]any:
+			secrets = append(secrets, credentialsIn(value)...)
+		}
+	}
+	return secrets
+}

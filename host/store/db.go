@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"gorm.io/gorm"
+
+	"github.com/weaver/weaver/sdk"
+)
+
+const (
+	maxGroup = 512
+	// serverTimeout ends a transaction on a database server that has stopped answering.
+	serverTimeout = 10 * time.Second
+)
+
+// DB is the migrated database. All writes go through one goroutine, which commits them in groups.
+type DB struct {
+	pools *Pools
+	log   hclog.Logger
+
+	mu      sync.RWMutex // Held for writing to close jobs.
+	closed  bool
+	jobs    chan job
+	stopped chan struct{}
+}
+
+type job struct {
+	write func(*Tx) error
+	done  chan error
+}
+
+// Tx is a transaction, possibly shared with other writes.
+type Tx struct {
+	*gorm.DB
+	undo []func()
+}
+
+// OnRollback registers a function that the writer calls if the transaction does not commit.
+func (tx *Tx) OnRollback(undo func()) { tx.undo = append(tx.undo, undo) }
+
+// Open connects to a SQLite file or a PostgreSQL URL and migrates it.
+func Open(ctx context.Context, dsn string, log hclog.Logger) (*DB, error) {
+	pools, err := Connect(dsn, true)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := migrate(ctx, pools); err != nil {
+		return nil, errors.Join(err, pools.Close())
+	}
+	db := &DB{pools: pools, log: log, jobs: make(chan job, maxGroup), stopped: make(chan struct{})}
+	go db.run()
+	return db, nil
+}
+
+// Shared reports whether other hosts may be using the database too.
+func (db *DB) Shared() bool { return db.pools.Postgres }
+
+// Read returns a handle for queries. Pass their errors through [DB.Failed].
+func (db *DB) Read(ctx context.Context) *gorm.DB { return db.pools.Reader.WithContext(ctx) }
+
+// Write runs write in a transaction and returns once that is on disk, or has failed. It cannot
+// be cancelled. write must be quick, and may run twice, since a group that fails is retried one by one.
+// An *sdk.Error from write is returned as it is; any other failure is sdk.StoreUnavailable.
+func (db *DB) Write(write func(*Tx) error) error {
+	j := job{write: write, done: make(chan error, 1)}
+	db.mu.RLock()
+	if db.closed {
+		j.done <- sdk.Errorf(sdk.StoreUnavailable, "The host is shutting down. Try again shortly.")
+	} else {
+		db.jobs <- j
+	}
+	db.mu.RUnlock()
+	return db.Failed(<-j.done)
+}
+
+// Failed logs a database's error and returns one that is fit for a caller. It passes on nil and an *sdk.Error.
+func (db *DB) Failed(err error) error {
+	if _, known := errors.AsType[*sdk.Error](err); known || err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	db.log.Error("the database failed", "error", err)
+	return sdk.Errorf(sdk.StoreUnavailable,
+		"Weaver cannot use its database, and does nothing that it cannot record. An operator should check the disk or the database server; the host's log has the cause.")
+}
+
+// Close finishes the queued writes and disconnects.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	if !db.closed {
+		db.closed = true
+		close(db.jobs)
+	}
+	db.mu.Unlock()
+	<-db.stopped
+	return db.pools.Close()
+}
+
+func (db *DB) run() {
+	defer close(db.stopped)
+	for first := range db.jobs {
+		group := []job{first}
+		for range len(db.jobs) {
+			group = append(group, <-db.jobs)
+		}
+		culprit, err := db.commit(group)
+		for i, j := range group {
+			// Where one write failed, the others may still succeed. A failed commit may have landed, so it is not repeated.
+			if culprit >= 0 && len(group) > 1 && !errors.Is(err, context.DeadlineExceeded) {
+				_, own := db.commit(group[i : i+1])
+				j.done <- own
+			} else {
+				j.done <- err
+			}
+		}
+	}
+}
+
+// commit runs a group in one transaction. culprit is the index of the write that failed, or -1.
+func (db *DB) commit(group []job) (culprit int, err error) {
+	writer := db.pools.Writer
+	if db.pools.Postgres {
+		ctx, cancel := context.WithTimeout(context.Background(), serverTimeout)
+		defer cancel()
+		writer = writer.WithContext(ctx)
+	}
+	culprit, tx := -1, new(Tx)
+	err = writer.Transaction(func(open *gorm.DB) error {
+		tx.DB = open
+		for i, j := range group {
+			if err := j.write(tx); err != nil {
+				culprit = i
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		for _, undo := range tx.undo {
+			undo()
+		}
+	}
+	return culprit, err
+}

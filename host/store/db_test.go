@@ -1,0 +1,80 @@
+package store_test
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/weaver/weaver/host/store"
+	"github.com/weaver/weaver/host/store/storetest"
+	"github.com/weaver/weaver/sdk"
+)
+
+func execute(db *store.DB, statement string, args ...any) error {
+	return db.Write(func(tx *store.Tx) error { return tx.Exec(statement, args...).Error })
+}
+
+func TestAFailingWriteTakesNoOtherWithIt(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		db := storetest.Open(t, dsn)
+		if err := execute(db, "CREATE TABLE numbers (n BIGINT PRIMARY KEY)"); err != nil {
+			t.Fatal(err)
+		}
+		var wg sync.WaitGroup
+		for n := range 200 {
+			wg.Go(func() {
+				err := db.Write(func(tx *store.Tx) error {
+					if err := tx.Exec("INSERT INTO numbers VALUES (?)", n).Error; err != nil || n%10 != 0 {
+						return err
+					}
+					return sdk.Errorf(sdk.Conflict, "refused")
+				})
+				if refused := n%10 == 0; errors.Is(err, sdk.Conflict) != refused || (err == nil) == refused {
+					t.Errorf("write %d: %v", n, err)
+				}
+			})
+		}
+		wg.Wait()
+		var count int64
+		if err := db.Read(t.Context()).Table("numbers").Count(&count).Error; err != nil || count != 180 {
+			t.Errorf("%d rows, %v; want 180", count, err)
+		}
+	})
+}
+
+func TestAFullDiskRefusesWritesAndRecovers(t *testing.T) {
+	db := storetest.Open(t, filepath.Join(t.TempDir(), "odd ?#% name.db"))
+	grow := func() error { return execute(db, "INSERT INTO blobs VALUES (zeroblob(1000000))") }
+	if err := errors.Join(execute(db, "CREATE TABLE blobs (b)"), execute(db, "PRAGMA max_page_count = 1")); err != nil {
+		t.Fatal(err)
+	}
+	if err := grow(); !errors.Is(err, sdk.StoreUnavailable) {
+		t.Fatalf("got %v, want store-unavailable", err)
+	}
+	if err := errors.Join(execute(db, "PRAGMA max_page_count = 100000"), grow()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSQLiteSyncsEveryCommit(t *testing.T) {
+	var level int
+	err := storetest.Open(t, storetest.SQLite(t)).Write(func(tx *store.Tx) error { return tx.Raw("PRAGMA synchronous").Scan(&level).Error })
+	if err != nil || level != 2 {
+		t.Errorf("synchronous = %d, %v; want 2 (FULL)", level, err)
+	}
+}
+
+func TestANewerSchemaIsRefused(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		if err := execute(storetest.Open(t, dsn), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)"); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := store.Open(t.Context(), dsn, hclog.NewNullLogger()); err == nil || !strings.Contains(err.Error(), "schema version 9999") {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate brings the schema up to date, and refuses one that a later release wrote.
+func migrate(ctx context.Context, pools *Pools) error {
+	provider, err := migrator(pools)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err == nil && current > known {
+		err = fmt.Errorf("the database has schema version %d, and this Weaver knows up to %d: upgrade Weaver, or restore a backup", current, known)
+	}
+	return err
+}
+
+func migrator(pools *Pools) (*goose.Provider, error) {
+	conns, err := pools.Reader.DB()
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return nil, err
+	}
+	if !pools.Postgres {
+		return goose.NewProvider(goose.DialectSQLite3, conns, files)
+	}
+	// Hosts that start together take turns.
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err != nil {
+		return nil, err
+	}
+	return goose.NewProvider(goose.DialectPostgres, conns, files, goose.WithSessionLocker(locker))
+}
