@@ -1,0 +1,122 @@
+package activities
+
+import "strings"
+
+// stopWords say nothing about which activity is meant.
+var stopWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`
+		a about activities activity an and any are as at be been but by can could did do does elsa for from given has have how i in into is it its
+		let like me my need of on onto or our please s should so some something specified step that the their them then there these they
+		this those to us use used using want was way we what where which who will with would you your`) {
+		set[word] = true
+	}
+	return set
+}()
+
+// synonyms leads from a term to those that may stand for it, in any vendor's activities.
+var synonyms = func() map[string][]string {
+	related := map[string][]string{}
+	for _, group := range []string{
+		"create add new make open insert",
+		"delete remove erase drop",
+		"update modify edit change patch set",
+		"get fetch retrieve read load lookup",
+		"search find lookup list query",
+		"send post publish produce notify push",
+		"receive incoming inbound listen consume watch arrive",
+		"run execute invoke launch",
+		"save store write upload",
+		"email mail smtp",
+		"http api rest web",
+		"sql database db postgres mysql",
+		"user member person people account",
+		"issue ticket bug",
+		"repository repo",
+		"organization organisation org",
+		"pullrequest pr",
+		"ldap activedirectory",
+		"phone telephone telnyx",
+		"stop end finish terminate",
+	} {
+		words := strings.Fields(group)
+		for _, word := range words {
+			for _, other := range words {
+				if other != word {
+					related[stem(word)] = append(related[stem(word)], stem(other))
+				}
+			}
+		}
+	}
+	return related
+}()
+
+const (
+	requestWords = "call external api rest service outbound outgoing fetch get post put url invoke client curl"
+	branchWords  = "if else otherwise whether branch condition conditional check decide compare true false yes no"
+	switchWords  = "branch case choose several multiple options route depending paths select match"
+	childWords   = "subworkflow child another other nested call invoke start subprocess"
+	loopWords    = "loop iterate each every item element list collection array"
+)
+
+// plainWords are what people say for Elsa's own activities, where the descriptor does not say it.
+// Words joined by a hyphen count only together.
+var plainWords = map[string]string{
+	"Elsa.AzureServiceBus.MessageReceived":  "queue topic consume listen subscribe",
+	"Elsa.AzureServiceBus.Send.SendMessage": "queue topic enqueue",
+	"Elsa.Break":                            "exit leave escape stop early loop",
+	"Elsa.BulkDispatchWorkflows":            childWords + " many each every batch fan-out",
+	"Elsa.Complete":                         "outcome parent return subworkflow",
+	"Elsa.Correlate":                        "correlation associate link business-key",
+	"Elsa.CreateZipArchive":                 "compress files bundle pack",
+	"Elsa.Cron": "schedule recurring periodic every daily nightly weekly monthly hourly day night midnight morning evening week month weekday " +
+		"monday tuesday wednesday thursday friday saturday sunday job",
+	"Elsa.Delay":                           "wait pause sleep timeout seconds minutes hours days duration hold postpone",
+	"Elsa.DispatchWorkflow":                childWords + " background asynchronous fire forget",
+	"Elsa.DownloadHttpFile":                "fetch url remote",
+	"Elsa.End":                             "stop terminate",
+	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external",
+	"Elsa.ExecuteWorkflow":                 childWords + " synchronous",
+	"Elsa.Fault":                           "throw raise error exception fail failure abort",
+	"Elsa.Finish":                          "stop terminate end exit quit",
+	"Elsa.FlowDecision":                    branchWords,
+	"Elsa.FlowFork":                        "parallel split branch concurrent simultaneously same-time fan-out",
+	"Elsa.FlowJoin":                        "merge wait-for all branches converge synchronize combine parallel fan-in",
+	"Elsa.FlowSendHttpRequest":             requestWords,
+	"Elsa.FlowSwitch":                      switchWords,
+	"Elsa.For":                             "loop count counter times range repeat index",
+	"Elsa.ForEach":                         loopWords,
+	"Elsa.HttpEndpoint":                    "webhook receive incoming listen accept expose rest api route url post get trigger start callback",
+	"Elsa.If":                              branchWords,
+	"Elsa.Kafka.MessageReceived":           "consume listen subscribe topic",
+	"Elsa.Log":                             "logger trace debug record warning message audit",
+	"Elsa.OpenFile":                        "read load disk",
+	"Elsa.ParallelForEach":                 loopWords + " concurrently simultaneously",
+	"Elsa.PublishEvent":                    "raise emit fire send signal broadcast",
+	"Elsa.ReadCsv":                         "parse import spreadsheet rows comma",
+	"Elsa.ReadLine":                        "prompt keyboard stdin terminal",
+	"Elsa.RunCSharp":                       "csharp script code dotnet",
+	"Elsa.RunJavaScript":                   "js script code transform calculate compute map convert logic",
+	"Elsa.RunPython":                       "script code",
+	"Elsa.RunTask":                         "human manual approval approve review assign person wait external",
+	"Elsa.SaveFile":                        "write store disk",
+	"Elsa.SendEmail":                       "mail smtp notify notification",
+	"Elsa.SendHttpRequest":                 requestWords,
+	"Elsa.ServiceBus.Kafka.ProduceMessage": "publish send topic",
+	"Elsa.SetName":                         "rename title instance",
+	"Elsa.SetOutput":                       "return result",
+	"Elsa.SetVariable":                     "assign store remember keep value increment counter",
+	"Elsa.Slack.Messages.CreateMessage":    "post notify chat",
+	"Elsa.SqlCommand":                      "database insert update delete table record row procedure",
+	"Elsa.SqlQuery":                        "database select read table record rows",
+	"Elsa.SqlSingleValue":                  "database scalar count",
+	"Elsa.StartAt":                         "schedule once date wait-until deadline future",
+	"Elsa.Switch":                          switchWords,
+	"Elsa.Timer":                           "schedule recurring periodic every poll seconds minutes hours repeat",
+	"Elsa.While":                           "loop repeat until retry long-as",
+	"Elsa.WriteFileHttpResponse":           "download serve return attachment",
+	"Elsa.WriteHttpResponse":               "reply respond return answer caller status json",
+	"Elsa.WriteLine":                       "print log debug output echo display message",
+	"Telnyx.Dial":                          "phone call outbound ring",
+	"Telnyx.DialAndWait":                   "phone call outbound ring",
+}
