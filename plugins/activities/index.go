@@ -32,6 +32,9 @@ const (
 const (
 	// wholeNameBonus is the gain of an activity whose name the query covers.
 	wholeNameBonus = 0.3
+	// wordBonus is the gain for each word of the query that matches, since
+	// two ordinary words say more than one rare one.
+	wordBonus = 0.15
 	// relevanceFloor drops matches that score less than this share of the best.
 	relevanceFloor = 0.25
 	maxQueryWords  = 40
@@ -132,6 +135,7 @@ func squeeze(name string) string { return strings.Join(split(name), "") }
 // match is an entry's standing for one query.
 type match struct {
 	score     float32
+	words     float32 // of the query that matched
 	nameWords float32 // that the query has
 	word      int32   // the last word of the query that matched, from 1
 	wordScore float32 // that word's share of score
@@ -150,7 +154,8 @@ func (x *index) rank(query string, keep func(*entry) bool) []*entry {
 	for id := range x.entries {
 		e, score := &x.entries[id], float32(1)
 		if scores != nil {
-			score = scores[id].score * (1 + wholeNameBonus*min(scores[id].nameWords/e.nameWords, 1))
+			m := &scores[id]
+			score = m.score * (1 + wholeNameBonus*min(m.nameWords/e.nameWords, 1)) * (1 + wordBonus*m.words)
 		}
 		if score > 0 && score >= best*relevanceFloor && keep(e) {
 			found, best = append(found, scored{int32(id), score}), max(best, score)
@@ -182,6 +187,7 @@ func (x *index) score(query string) []match {
 				m := &matches[p.entry]
 				if m.word != int32(i+1) {
 					m.word, m.wordScore = int32(i+1), 0
+					m.words += r.share * min(p.weight/inCategory, 1)
 				}
 				// Each word counts once, by its best reading.
 				if gain := rarity*p.weight - m.wordScore; gain > 0 {
@@ -195,7 +201,7 @@ func (x *index) score(query string) []match {
 		}
 	}
 	for _, id := range named {
-		matches[id].score, matches[id].nameWords = best+1, x.entries[id].nameWords
+		matches[id] = match{score: best + 1, words: float32(len(tokens)), nameWords: x.entries[id].nameWords}
 	}
 	return matches
 }
@@ -213,7 +219,7 @@ func (x *index) readings(tokens []token) [][]reading {
 	for i, t := range tokens {
 		var readings []reading
 		consider := func(term string) {
-			readings = append(readings, reading{term, 1})
+			readings = append(readings, reading{term, cmp.Or(faintWords[term], 1)})
 			for _, synonym := range synonyms[term] {
 				readings = append(readings, reading{synonym, bySynonym})
 			}

@@ -14,6 +14,9 @@ var stopWords = func() map[string]bool {
 	return set
 }()
 
+// faintWords are said of workflows in general, so they count for this share only.
+var faintWords = map[string]float32{"workflow": 0.4, "flow": 0.4, "start": 0.6, "another": 0.6, "other": 0.6, "data": 0.6, "run": 0.7}
+
 // synonyms leads from a term to those that may stand for it, in any vendor's activities.
 var synonyms = func() map[string][]string {
 	related := map[string][]string{}
@@ -23,7 +26,7 @@ var synonyms = func() map[string][]string {
 		"update modify edit change patch set",
 		"get fetch retrieve read load lookup",
 		"search find lookup list query",
-		"send post publish produce notify push",
+		"send post publish produce notify push put",
 		"receive incoming inbound listen consume watch arrive",
 		"run execute invoke launch",
 		"save store write upload",
@@ -71,7 +74,7 @@ var plainWords = map[string]string{
 	"Elsa.CreateZipArchive":                 "compress files bundle pack",
 	"Elsa.Cron": "schedule recurring periodic every daily nightly weekly monthly hourly day night midnight morning evening week month weekday " +
 		"monday tuesday wednesday thursday friday saturday sunday job",
-	"Elsa.Delay":                           "wait pause sleep timeout seconds minutes hours days duration hold postpone",
+	"Elsa.Delay":                           "wait pause a-while sleep timeout seconds minutes hours days duration hold postpone",
 	"Elsa.DispatchWorkflow":                childWords + " background asynchronous fire forget",
 	"Elsa.DownloadHttpFile":                "fetch url remote",
 	"Elsa.End":                             "stop terminate",
@@ -81,15 +84,15 @@ var plainWords = map[string]string{
 	"Elsa.Finish":                          "stop terminate end exit quit",
 	"Elsa.FlowDecision":                    branchWords,
 	"Elsa.FlowFork":                        "parallel split branch concurrent simultaneously same-time fan-out",
-	"Elsa.FlowJoin":                        "merge wait-for all branches converge synchronize combine parallel fan-in",
+	"Elsa.FlowJoin":                        "merge wait all branches converge synchronize combine parallel fan-in",
 	"Elsa.FlowSendHttpRequest":             requestWords,
 	"Elsa.FlowSwitch":                      switchWords,
 	"Elsa.For":                             "loop count counter times range repeat index",
 	"Elsa.ForEach":                         loopWords,
-	"Elsa.HttpEndpoint":                    "webhook receive incoming listen accept expose rest api route url post get trigger start callback",
+	"Elsa.HttpEndpoint":                    "webhook receive request incoming listen accept expose rest api route url post get trigger start callback",
 	"Elsa.If":                              branchWords,
 	"Elsa.Kafka.MessageReceived":           "consume listen subscribe topic",
-	"Elsa.Log":                             "logger trace debug record warning message audit",
+	"Elsa.Log":                             "write logger trace debug record warning message audit",
 	"Elsa.OpenFile":                        "read load disk",
 	"Elsa.ParallelForEach":                 loopWords + " concurrently simultaneously",
 	"Elsa.PublishEvent":                    "raise emit fire send signal broadcast",
@@ -100,6 +103,8 @@ var plainWords = map[string]string{
 	"Elsa.RunPython":                       "script code",
 	"Elsa.RunTask":                         "human manual approval approve review assign person wait external",
 	"Elsa.SaveFile":                        "write store disk",
+	"Elsa.SearchLdapEntries":               "active-directory users groups",
+	"Elsa.SearchLdapEntry":                 "active-directory user group",
 	"Elsa.SendEmail":                       "mail smtp notify notification",
 	"Elsa.SendHttpRequest":                 requestWords,
 	"Elsa.ServiceBus.Kafka.ProduceMessage": "publish send topic",
@@ -114,7 +119,7 @@ var plainWords = map[string]string{
 	"Elsa.Switch":                          switchWords,
 	"Elsa.Timer":                           "schedule recurring periodic every poll seconds minutes hours repeat",
 	"Elsa.While":                           "loop repeat until retry long-as",
-	"Elsa.WriteFileHttpResponse":           "download serve return attachment",
+	"Elsa.WriteFileHttpResponse":           "download serve return attachment pdf endpoint",
 	"Elsa.WriteHttpResponse":               "reply respond return answer caller status json",
 	"Elsa.WriteLine":                       "print log debug output echo display message",
 	"Telnyx.Dial":                          "phone call outbound ring",

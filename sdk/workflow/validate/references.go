@@ -116,10 +116,10 @@ func identifierLength(text string) int {
 	return len(text)
 }
 
-// memberName returns Name from ".Name", unless it is called.
+// memberName returns Name from ".Name", unless it is called or partly hidden.
 func memberName(rest string) string {
 	member, ok := strings.CutPrefix(rest, ".")
-	if n := identifierLength(member); ok && !strings.HasPrefix(member[n:], "(") {
+	if n := identifierLength(member); ok && !strings.HasPrefix(member[n:], "(") && !strings.HasPrefix(member[n:], placeholder) {
 		return member[:n]
 	}
 	return ""

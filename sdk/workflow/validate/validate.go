@@ -155,8 +155,11 @@ func listed(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// isHidden reports whether text holds the placeholder of a redacted value, so that nothing can be said of it.
-func isHidden(text string) bool { return strings.Contains(text, "[REDACTED") }
+// placeholder begins what stands in for a redacted value.
+const placeholder = "[REDACTED"
+
+// isHidden reports whether a part of text is redacted, so that nothing can be said of it.
+func isHidden(text string) bool { return strings.Contains(text, placeholder) }
 
 // isBlank reports whether n is absent, null, white space, [] or {}.
 func isBlank(n *jsontree.Node) bool {
