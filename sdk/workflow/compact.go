@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -234,68 +233,4 @@ func (r *reader) structure(stored *jsontree.Node, key, parentID, slot string, ch
 		copied.Members = append(copied.Members, jsontree.Member{Key: lowerFirst(m.Key), Value: value})
 	}
 	return copied
-}
-
-func compactConnections(flowchart *jsontree.Node) *jsontree.Node {
-	list := jsontree.NewArray()
-	listed := map[link]bool{}
-	for _, node := range flowchart.Get("connections").List() {
-		l := storedLink(node)
-		listed[l] = true
-		list.Items = append(list.Items, l.compact())
-	}
-	for _, node := range parkedConnections(flowchart) {
-		if l := storedLink(node); !listed[l] {
-			listed[l] = true
-			list.Items = append(list.Items, l.compact())
-		}
-	}
-	return list
-}
-
-// parkedConnections returns the connections that Elsa has set aside until their source is installed again.
-func parkedConnections(flowchart *jsontree.Node) []*jsontree.Node {
-	var parked []*jsontree.Node
-	for _, key := range parkedKeys {
-		parked = append(parked, flowchart.Get("customProperties", key).List()...)
-	}
-	if parked == nil {
-		return nil
-	}
-	missing := notFoundChildren(flowchart)
-	return slices.DeleteFunc(parked, func(node *jsontree.Node) bool { return !missing[storedLink(node).from] })
-}
-
-func notFoundChildren(flowchart *jsontree.Node) map[string]bool {
-	ids := map[string]bool{}
-	for _, child := range flowchart.Get("activities").List() {
-		if child.Get("type").Str() == notFoundType {
-			ids[child.Get("id").Str()] = true
-		}
-	}
-	return ids
-}
-
-// link is what makes one connection the same as another.
-type link struct{ from, to, port string }
-
-func storedLink(node *jsontree.Node) link {
-	c := readConnection(node)
-	return link{c.From, c.To, c.Port}
-}
-
-func compactLink(node *jsontree.Node) link {
-	return link{node.Get("from").Str(), node.Get("to").Str(), cmp.Or(node.Get("port").Str(), OutcomeDone)}
-}
-
-func (l link) compact() *jsontree.Node {
-	node := jsontree.NewObject().Set("from", jsontree.NewString(l.from)).Set("to", jsontree.NewString(l.to))
-	if l.port != OutcomeDone {
-		node.Set("port", jsontree.NewString(l.port))
-	}
-	return node
-}
-
-func (l link) renamed(renames map[string]string) link {
-	return link{cmp.Or(renames[l.from], l.from), cmp.Or(renames[l.to], l.to), l.port}
 }

@@ -8,54 +8,6 @@ import (
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
-// comparison pairs the activities of two workflows.
-type comparison struct {
-	before, after       *jsontree.Node // compact, with details and without the root
-	oldParts, newParts  []*part
-	former, counterpart map[*part]*part // new to old, and old to new
-	renames             map[string]string
-}
-
-func newComparison(before, after *Document, c *Catalog, renames map[string]string) *comparison {
-	read := func(d *Document) (*jsontree.Node, []*part) {
-		r := newReader(d, c)
-		r.details = true
-		return r.workflow(d), r.parts(d)
-	}
-	x := &comparison{former: map[*part]*part{}, counterpart: map[*part]*part{}, renames: renames}
-	x.before, x.oldParts = read(cmp.Or(before, newDocument()))
-	x.after, x.newParts = read(after)
-	pair := func(old, now *part) { x.former[now], x.counterpart[old] = old, now }
-
-	// Two root flowcharts are the same one, whatever their ids: the compact form does not even show them.
-	oldRoot, newRoot := x.oldParts[0], x.newParts[0]
-	if oldRoot.isFlowchart() && newRoot.isFlowchart() {
-		pair(oldRoot, newRoot)
-	} else if before == nil {
-		x.oldParts = nil
-	}
-	candidates := pool[string, *part]{}
-	for _, renamed := range []bool{true, false} {
-		for _, p := range x.oldParts {
-			if x.counterpart[p] == nil && renamed == (renames[p.id] != "") {
-				candidates.put(cmp.Or(renames[p.id], p.id), p)
-			}
-		}
-	}
-	for _, p := range x.newParts {
-		if x.former[p] != nil {
-			continue
-		}
-		if old, ok := candidates.take(p.id); ok {
-			pair(old, p)
-		}
-	}
-	return x
-}
-
-func (p *part) typeName() string  { return p.stored.Get("type").Str() }
-func (p *part) isFlowchart() bool { return p.typeName() == flowchartType }
-
 // Compare returns what differs between two workflows, layout aside. With a nil before,
 // everything but a root flowchart is added. Renames maps old activity ids to new ones.
 func Compare(before, after *Document, c *Catalog, renames map[string]string) *Diff {
@@ -102,13 +54,13 @@ func (x *comparison) activityChange(old, now *part) ActivityChange {
 	}
 	change.Inputs = valueChanges(before.Get("inputs"), after.Get("inputs"))
 	change.Outputs = valueChanges(before.Get("outputs"), after.Get("outputs"))
-	change.Properties = valueChanges(propertiesOf(old, x.counterpart, x.renames), propertiesOf(now, x.former, nil))
+	change.Properties = valueChanges(x.propertiesOf(old, x.counterpart), x.propertiesOf(now, x.former))
 	return change
 }
 
 // propertiesOf gathers all there is to an activity besides inputs, outputs and layout, so
 // that nothing an author can change stays out of a diff. Twins pairs it with the other side.
-func propertiesOf(p *part, twins map[*part]*part, renames map[string]string) *jsontree.Node {
+func (x *comparison) propertiesOf(p *part, twins map[*part]*part) *jsontree.Node {
 	if p == nil {
 		return nil
 	}
@@ -118,29 +70,34 @@ func propertiesOf(p *part, twins map[*part]*part, renames map[string]string) *js
 		put(properties, "version", p.compact.Get("version"))
 		text("after", previousInSequence(p))
 	} else {
-		if p.parent != nil || !p.isFlowchart() {
+		if !p.isAnonymous() && (p.parent != nil || !p.isFlowchart()) {
 			text("id", p.id)
 		}
 		text("type", p.typeName())
 		properties.Set("version", jsontree.NewInt(max(p.stored.Get("version").Int(), 1)))
-		put(properties, "order", orderOfChildren(p, twins, renames))
+		put(properties, "order", x.orderOfChildren(p, twins))
 	}
 	if p.parent != nil && (p.parent.parent != nil || !p.parent.isFlowchart()) {
 		port := p.slot
 		if list, _, _ := strings.Cut(port, "["); isChildList(list) {
 			port = list
 		}
-		text("parent", cmp.Or(renames[p.parent.id], p.parent.id)+"."+port)
+		text("parent", x.currentID(p.parent)+"."+port)
 	}
-	if start := p.compact.Get("start").Str(); start != "" {
-		text("start", cmp.Or(renames[start], start))
+	start := p.compact.Get("start").Str()
+	if x.counterpart[p] != nil {
+		start = cmp.Or(x.renames[start], start)
 	}
+	text("start", start)
 	for _, m := range p.compact.Get("customProperties").Fields() {
 		properties.Set("customProperties."+m.Key, m.Value)
 	}
 	addUnshown(properties, p)
 	return properties
 }
+
+// currentID returns the id that an activity of either side has on the new one, if it is there.
+func (x *comparison) currentID(p *part) string { return cmp.Or(x.counterpart[p], p).id }
 
 // addUnshown adds what the compact form leaves out although it has a meaning.
 func addUnshown(properties *jsontree.Node, p *part) {
@@ -177,11 +134,11 @@ func previousInSequence(p *part) string {
 }
 
 // orderOfChildren lists the steps that a sequence has on both sides.
-func orderOfChildren(p *part, twins map[*part]*part, renames map[string]string) *jsontree.Node {
+func (x *comparison) orderOfChildren(p *part, twins map[*part]*part) *jsontree.Node {
 	order := jsontree.NewArray()
 	for _, child := range p.children {
 		if twin := twins[child]; child.inSequence() && twin != nil && twin.parent == twins[p] {
-			order.Items = append(order.Items, jsontree.NewString(cmp.Or(renames[child.id], child.id)))
+			order.Items = append(order.Items, jsontree.NewString(x.currentID(child)))
 		}
 	}
 	return order

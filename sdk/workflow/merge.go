@@ -103,6 +103,9 @@ func (m *merger) applyCompactDraft(draft *jsontree.Node) error {
 	if isElsa2(draft) {
 		return fmt.Errorf("%w; write the draft for Elsa 3", ErrElsa2)
 	}
+	if draft.Get("partial").True() {
+		return errors.New("this is only part of a workflow, and sending it back would erase the rest; use operations")
+	}
 	stored := m.read(draft).Get("rootActivity")
 	reusable := originPool{}
 	m.release(stored, reusable)

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 )
@@ -35,8 +34,8 @@ func (m *merger) mergeInputs(a *merging) {
 		}
 		kept = append(kept, key)
 		switch {
-		case isStructured(in) && holdsChild(in.Value, key):
-			a.stored.Set(key, m.mergeStructure(in.Value, stored, key, key == "transitions", at))
+		case isStructured(in) && (holdsChild(in.Value, key) || stored.Is(jsontree.Array) && in.Value.Equal(old.Get(key))):
+			a.stored.Set(key, m.mergeCases(a, key, in.Value, at))
 		case in.Value.Equal(old.Get(key)) && !m.isStale(referencedID(stored)):
 		case m.isMisplacedInput(a, key, at):
 		default:
@@ -61,7 +60,7 @@ func (a *merging) callsWorkflowBy(key string) bool {
 
 // referencedID returns the id of the variable that an input names, if any.
 func referencedID(stored *jsontree.Node) string {
-	if body := stored.Get("expression"); body.Get("type").Str() == "Variable" {
+	if body := expressionBody(stored, "condition"); body.Get("type").Str() == "Variable" {
 		stored = DecodedValue(body.Get("value"))
 	}
 	return stored.Get("id").Str()
@@ -110,7 +109,7 @@ func (m *merger) storedInput(a *merging, key string, authored *jsontree.Node, at
 		m.fault(at, "invalid-draft", "Give a plain value.", "Input %q of %s takes no expression.", key, a.typeName)
 		return nil
 	case hasFold(structuredKeys, key):
-		return m.mergeStructure(value, stored, key, key == "transitions", at)
+		return m.mergeCases(a, key, value, at)
 	default:
 		return value
 	}
@@ -160,7 +159,7 @@ func (m *merger) setExpression(body *jsontree.Node, syntax string, value *jsontr
 
 // mergeCondition writes a case's condition bare and a transition's wrapped.
 func (m *merger) mergeCondition(draft, stored *jsontree.Node, wrapped bool, at place) *jsontree.Node {
-	if stored != nil && draft.Equal(m.condition(stored)) {
+	if stored != nil && draft.Equal(m.condition(stored)) && !m.isStale(referencedID(stored)) {
 		return stored
 	}
 	syntax, value, ok := m.splitExpression(draft, at)
@@ -207,7 +206,7 @@ func (m *merger) mergeOutputs(a *merging) {
 				stored = jsontree.NewObject().Set("typeName", jsontree.NewString(typeName))
 				a.stored.Set(key, stored)
 			}
-			target := cmp.Or(m.variable(strings.TrimSpace(out.Value.Text)).Get("id").Str(), out.Value.Text)
+			target := cmp.Or(m.variable(out.Value.Text).Get("id").Str(), out.Value.Text)
 			ensure(stored, "memoryReference", jsontree.Object).Set("id", jsontree.NewString(target))
 		}
 	}
