@@ -35,6 +35,8 @@ const (
 	// wordBonus is the gain for each word of the query that matches, since
 	// two ordinary words say more than one rare one.
 	wordBonus = 0.15
+	// triggerBonus is the gain of a trigger when the query speaks of receiving.
+	triggerBonus = 0.35
 	// relevanceFloor drops matches that score less than this share of the best.
 	relevanceFloor = 0.25
 	maxQueryWords  = 40
@@ -150,12 +152,18 @@ func (x *index) rank(query string, keep func(*entry) bool) []*entry {
 	}
 	var found []scored
 	var best float32
-	scores := x.score(query)
+	query = query[:min(len(query), maxIndexedText)]
+	tokens := tokenize(query)
+	scores, wantsTrigger := x.score(tokens, x.byName[squeeze(query)]), slices.ContainsFunc(tokens, asksForTrigger)
 	for id := range x.entries {
 		e, score := &x.entries[id], float32(1)
 		if scores != nil {
 			m := &scores[id]
-			score = m.score * (1 + wholeNameBonus*min(m.nameWords/e.nameWords, 1)) * (1 + wordBonus*m.words)
+			covered := min(m.nameWords/e.nameWords, 1)
+			score = m.score * (1 + wholeNameBonus*covered*covered) * (1 + wordBonus*m.words)
+			if score > 0 && wantsTrigger && e.IsTrigger() {
+				score *= 1 + triggerBonus
+			}
 		}
 		if score > 0 && score >= best*relevanceFloor && keep(e) {
 			found, best = append(found, scored{int32(id), score}), max(best, score)
@@ -170,10 +178,8 @@ func (x *index) rank(query string, keep func(*entry) bool) []*entry {
 	return ranked
 }
 
-// score returns nil for a query that asks for nothing in particular.
-func (x *index) score(query string) []match {
-	query = query[:min(len(query), maxIndexedText)]
-	tokens, named := tokenize(query), x.byName[squeeze(query)]
+// score returns nil for a query that asks for nothing in particular. The entries that it names come first.
+func (x *index) score(tokens []token, named []int32) []match {
 	if len(tokens) == 0 || len(named) == 0 && !slices.ContainsFunc(tokens, func(t token) bool { return !stopWords[t.word] }) {
 		return nil
 	}
@@ -201,7 +207,7 @@ func (x *index) score(query string) []match {
 		}
 	}
 	for _, id := range named {
-		matches[id] = match{score: best + 1, words: float32(len(tokens)), nameWords: x.entries[id].nameWords}
+		matches[id] = match{score: best*(1+triggerBonus) + 1, words: float32(len(tokens)), nameWords: x.entries[id].nameWords}
 	}
 	return matches
 }

@@ -1,6 +1,9 @@
 package activities
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // stopWords say nothing about which activity is meant.
 var stopWords = func() map[string]bool {
@@ -16,6 +19,11 @@ var stopWords = func() map[string]bool {
 
 // faintWords are said of workflows in general, so they count for this share only.
 var faintWords = map[string]float32{"workflow": 0.4, "flow": 0.4, "start": 0.6, "another": 0.6, "other": 0.6, "data": 0.6, "run": 0.7}
+
+// asksForTrigger reports whether a word speaks of something that comes to the workflow.
+func asksForTrigger(t token) bool {
+	return t.term == stem("receive") || t.term == "trigger" || slices.Contains(synonyms[t.term], stem("receive"))
+}
 
 // synonyms leads from a term to those that may stand for it, in any vendor's activities.
 var synonyms = func() map[string][]string {
@@ -58,7 +66,7 @@ const (
 	requestWords = "call external api rest service outbound outgoing fetch get post put url invoke client curl"
 	branchWords  = "if else otherwise whether branch condition conditional check decide compare true false yes no"
 	switchWords  = "branch case choose several multiple options route depending paths select match"
-	childWords   = "subworkflow child another other nested call invoke start subprocess"
+	childWords   = "sub result subworkflow child another other nested call invoke start subprocess"
 	loopWords    = "loop iterate each every item element list collection array"
 )
 
@@ -77,11 +85,11 @@ var plainWords = map[string]string{
 	"Elsa.Delay":                           "wait pause a-while sleep timeout seconds minutes hours days duration hold postpone",
 	"Elsa.DispatchWorkflow":                childWords + " background asynchronous fire forget",
 	"Elsa.DownloadHttpFile":                "fetch url remote",
-	"Elsa.End":                             "stop terminate",
+	"Elsa.End":                             "stop terminate workflow",
 	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external",
 	"Elsa.ExecuteWorkflow":                 childWords + " synchronous",
 	"Elsa.Fault":                           "throw raise error exception fail failure abort",
-	"Elsa.Finish":                          "stop terminate end exit quit",
+	"Elsa.Finish":                          "stop terminate end exit quit workflow",
 	"Elsa.FlowDecision":                    branchWords,
 	"Elsa.FlowFork":                        "parallel split branch concurrent simultaneously same-time fan-out",
 	"Elsa.FlowJoin":                        "merge wait all branches converge synchronize combine parallel fan-in",
