@@ -18,8 +18,8 @@ const (
 	inName        = 3
 	inPlainWords  = 2.6
 	inCategory    = 2
-	inDescription = 1.2
-	inProperty    = 0.6
+	inDescription = 1.5
+	inProperty    = 0.8
 )
 
 // How much a match counts, by how it was reached.

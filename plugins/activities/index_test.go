@@ -47,7 +47,7 @@ func topTypes(x *index, query string, n int) []string {
 
 func TestPlainRequestsFindTheirActivity(t *testing.T) {
 	x := newIndex(realCatalog(t))
-	for _, file := range []string{"requests.txt"} {
+	for _, file := range []string{"requests.txt", "fresh-requests.txt"} {
 		var asked, top, topThree int
 		for line := range strings.Lines(string(testenv.ReadFile(t, "testdata/"+file))) {
 			request, answers, ok := strings.Cut(line, "|")

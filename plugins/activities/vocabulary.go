@@ -22,7 +22,7 @@ var faintWords = map[string]float32{"workflow": 0.4, "flow": 0.4, "start": 0.6, 
 
 // asksForTrigger reports whether a word speaks of something that comes to the workflow.
 func asksForTrigger(t token) bool {
-	return t.term == stem("receive") || t.term == "trigger" || slices.Contains(synonyms[t.term], stem("receive"))
+	return t.term == stem("receive") || slices.Contains(synonyms[t.term], stem("receive"))
 }
 
 // synonyms leads from a term to those that may stand for it, in any vendor's activities.
@@ -30,7 +30,7 @@ var synonyms = func() map[string][]string {
 	related := map[string][]string{}
 	for _, group := range []string{
 		"create add new make open insert",
-		"delete remove erase drop",
+		"delete remove erase drop kick",
 		"update modify edit change patch set",
 		"get fetch retrieve read load lookup",
 		"search find lookup list query",
@@ -46,9 +46,24 @@ var synonyms = func() map[string][]string {
 		"repository repo",
 		"organization organisation org",
 		"pullrequest pr",
+		"directmessage dm",
 		"ldap activedirectory",
 		"phone telephone telnyx",
-		"stop end finish terminate",
+		"stop end finish terminate halt cancel",
+		"speak say speech tts aloud announce",
+		"gather collect",
+		"dtmf keypad digit ivr",
+		"transfer forward redirect",
+		"answer pickup",
+		"localize translate",
+		"orchard cms",
+		"label tag",
+		"remind reminder",
+		"reaction react emoji",
+		"file document attachment",
+		"media image picture photo",
+		"audio sound music",
+		"bridge connect",
 	} {
 		words := strings.Fields(group)
 		for _, word := range words {
@@ -64,9 +79,9 @@ var synonyms = func() map[string][]string {
 
 const (
 	requestWords = "call external api rest service outbound outgoing fetch get post put url invoke client curl"
-	branchWords  = "if else otherwise whether branch condition conditional check decide compare true false yes no"
+	branchWords  = "if else otherwise whether branch condition conditional check decide compare true false yes no test greater less equals only-if"
 	switchWords  = "branch case choose several multiple options route depending paths select match"
-	childWords   = "sub result subworkflow child another other nested call invoke start subprocess"
+	childWords   = "sub result subworkflow child another other different second nested call invoke start trigger wait subprocess reuse"
 	loopWords    = "loop iterate each every item element list collection array"
 )
 
@@ -78,21 +93,21 @@ var plainWords = map[string]string{
 	"Elsa.Break":                            "exit leave escape stop early loop",
 	"Elsa.BulkDispatchWorkflows":            childWords + " many each every batch fan-out",
 	"Elsa.Complete":                         "outcome parent return subworkflow",
-	"Elsa.Correlate":                        "correlation associate link business-key",
+	"Elsa.Correlate":                        "correlation associate link tie match identifier instance business-key",
 	"Elsa.CreateZipArchive":                 "compress files bundle pack",
 	"Elsa.Cron": "schedule recurring periodic every daily nightly weekly monthly hourly day night midnight morning evening week month weekday " +
 		"monday tuesday wednesday thursday friday saturday sunday job",
-	"Elsa.Delay":                           "wait pause a-while sleep timeout seconds minutes hours days duration hold postpone",
-	"Elsa.DispatchWorkflow":                childWords + " background asynchronous fire forget",
+	"Elsa.Delay":                           "wait pause a-while sleep later timeout seconds minutes hours days duration hold postpone",
+	"Elsa.DispatchWorkflow":                childWords + " background asynchronous async fire forget without-waiting",
 	"Elsa.DownloadHttpFile":                "fetch url remote",
 	"Elsa.End":                             "stop terminate workflow",
-	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external",
+	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external block until",
 	"Elsa.ExecuteWorkflow":                 childWords + " synchronous",
-	"Elsa.Fault":                           "throw raise error exception fail failure abort",
+	"Elsa.Fault":                           "throw raise error exception fail failure abort crash reject",
 	"Elsa.Finish":                          "stop terminate end exit quit workflow",
 	"Elsa.FlowDecision":                    branchWords,
 	"Elsa.FlowFork":                        "parallel split branch concurrent simultaneously same-time fan-out",
-	"Elsa.FlowJoin":                        "merge wait all branches converge synchronize combine parallel fan-in",
+	"Elsa.FlowJoin":                        "merge wait all branches converge synchronize combine parallel fan-in together paths both",
 	"Elsa.FlowSendHttpRequest":             requestWords,
 	"Elsa.FlowSwitch":                      switchWords,
 	"Elsa.For":                             "loop count counter times range repeat index",
@@ -107,18 +122,18 @@ var plainWords = map[string]string{
 	"Elsa.ReadCsv":                         "parse import spreadsheet rows comma",
 	"Elsa.ReadLine":                        "prompt keyboard stdin terminal",
 	"Elsa.RunCSharp":                       "csharp script code dotnet",
-	"Elsa.RunJavaScript":                   "js script code transform calculate compute map convert logic",
+	"Elsa.RunJavaScript":                   "js script code transform calculate compute map convert logic formula expression evaluate function custom math format",
 	"Elsa.RunPython":                       "script code",
-	"Elsa.RunTask":                         "human manual approval approve review assign person wait external",
+	"Elsa.RunTask":                         "human manual approval approve review assign person user someone sign-off wait external",
 	"Elsa.SaveFile":                        "write store disk",
 	"Elsa.SearchLdapEntries":               "active-directory users groups",
 	"Elsa.SearchLdapEntry":                 "active-directory user group",
-	"Elsa.SendEmail":                       "mail smtp notify notification",
+	"Elsa.SendEmail":                       "mail smtp notify notification alert inbox confirmation newsletter",
 	"Elsa.SendHttpRequest":                 requestWords,
 	"Elsa.ServiceBus.Kafka.ProduceMessage": "publish send topic",
 	"Elsa.SetName":                         "rename title instance",
 	"Elsa.SetOutput":                       "return result",
-	"Elsa.SetVariable":                     "assign store remember keep value increment counter",
+	"Elsa.SetVariable":                     "assign store remember keep save value increment counter state flag",
 	"Elsa.Slack.Messages.CreateMessage":    "post notify chat",
 	"Elsa.SqlCommand":                      "database insert update delete table record row procedure",
 	"Elsa.SqlQuery":                        "database select read table record rows",
@@ -128,7 +143,7 @@ var plainWords = map[string]string{
 	"Elsa.Timer":                           "schedule recurring periodic every poll seconds minutes hours repeat",
 	"Elsa.While":                           "loop repeat until retry long-as",
 	"Elsa.WriteFileHttpResponse":           "download serve return attachment pdf endpoint",
-	"Elsa.WriteHttpResponse":               "reply respond return answer caller status json",
+	"Elsa.WriteHttpResponse":               "reply respond return answer caller client status json html send-back give-back result 200 201 400 401 404 500 redirect",
 	"Elsa.WriteLine":                       "print log debug output echo display message",
 	"Telnyx.Dial":                          "phone call outbound ring",
 	"Telnyx.DialAndWait":                   "phone call outbound ring",
