@@ -29,12 +29,6 @@ const (
 	anthropicOutputTokens = 8192
 )
 
-var defaultURLs = map[string]string{
-	"openai":    "https://api.openai.com/v1",
-	"anthropic": "https://api.anthropic.com",
-	"ollama":    "http://127.0.0.1:11434/v1",
-}
-
 // open returns the model and a call that carries its options. It makes no connection.
 func (p *provider) open(ctx context.Context, model sdk.Model) (fantasy.LanguageModel, fantasy.Call, error) {
 	var s settings
@@ -53,7 +47,7 @@ func (p *provider) open(ctx context.Context, model sdk.Model) (fantasy.LanguageM
 }
 
 func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
-	address, err := sdk.BaseURL(s.BaseURL, defaultURLs[s.API], "/chat/completions")
+	address, err := sdk.BaseURL(s.API, s.BaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -65,15 +59,11 @@ func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
 
 	switch s.API {
 	case "anthropic":
-		// The client adds /v1/messages itself.
-		address = strings.TrimSuffix(strings.TrimSuffix(address, "/messages"), "/v1")
 		return anthropic.New(anthropic.WithBaseURL(address), anthropic.WithAPIKey(key), anthropic.WithHTTPClient(p.client))
 	case "azure":
 		return azure.New(azure.WithBaseURL(address), azure.WithAPIKey(key), azure.WithHTTPClient(p.client))
 	case "openai":
 		return openai.New(openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithHTTPClient(p.client))
-	case "ollama":
-		address = strings.TrimSuffix(address, "/v1") + "/v1"
 	}
 	return openaicompat.New(openaicompat.WithBaseURL(address), openaicompat.WithAPIKey(key), openaicompat.WithHTTPClient(p.client))
 }

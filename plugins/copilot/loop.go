@@ -1,0 +1,186 @@
+package copilot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	cli "github.com/github/copilot-sdk/go"
+
+	"github.com/weaver/weaver/sdk"
+	"github.com/weaver/weaver/sdk/jsontree"
+)
+
+// maxRetries cuts short the CLI's own five, which take up to a minute.
+const maxRetries = 2
+
+// loop turns the events of the CLI's agent loop into calls to the host.
+type loop struct {
+	ctx   context.Context
+	relay sdk.Relay
+	// ended holds the turn's outcome.
+	ended chan error
+
+	// Only receive, which the SDK calls for one event at a time, uses these.
+	over bool
+	step *step
+
+	mu    sync.Mutex
+	slots map[string]chan outcome
+}
+
+// step gathers one model call.
+type step struct {
+	text      strings.Builder
+	arguments map[string][]byte
+	usage     sdk.Usage
+	cutShort  bool
+	failures  int
+}
+
+func newStep() *step { return &step{arguments: map[string][]byte{}} }
+
+type outcome struct {
+	result sdk.ToolResult
+	err    error
+}
+
+func newLoop(ctx context.Context, relay sdk.Relay) *loop {
+	return &loop{ctx: ctx, relay: relay, step: newStep(), ended: make(chan error, 1), slots: map[string]chan outcome{}}
+}
+
+func (l *loop) tools(offered []sdk.ModelTool) ([]cli.Tool, error) {
+	tools := make([]cli.Tool, len(offered))
+	for i, tool := range offered {
+		// The host's gate decides on every call, so the CLI need not ask.
+		tools[i] = cli.Tool{Name: tool.Name, Description: tool.Description, SkipPermission: true, Handler: l.callback}
+		if err := jsontree.Decode(tool.Schema, &tools[i].Parameters); err != nil {
+			return nil, fmt.Errorf("the schema of %s cannot be read: %w", tool.Name, err)
+		}
+	}
+	return tools, nil
+}
+
+func (l *loop) receive(event cli.SessionEvent) {
+	if l.over {
+		return
+	}
+	var err error
+	switch data := event.Data.(type) {
+	case *cli.AssistantMessageDeltaData:
+		l.step.text.WriteString(data.DeltaContent)
+		err = l.relay.Text(data.DeltaContent)
+	case *cli.AssistantToolCallDeltaData:
+		l.step.arguments[data.ToolCallID] = append(l.step.arguments[data.ToolCallID], data.InputDelta...)
+	case *cli.AssistantUsageData:
+		l.step.usage.InputTokens += valueOf(data.InputTokens)
+		l.step.usage.OutputTokens += valueOf(data.OutputTokens)
+		l.step.cutShort = valueOf(data.FinishReason) == "length"
+	case *cli.AssistantMessageData:
+		err = l.endStep(data)
+	case *cli.ModelCallFailureData:
+		err = l.step.failed(data)
+	case *cli.AssistantTurnRetryData:
+		if l.step.text.Len() > 0 {
+			err = sdk.ErrAnswerCut
+		}
+	case *cli.SessionErrorData:
+		err = errors.New(data.Message)
+		if data.StatusCode != nil || l.step.failures > 0 {
+			err = explain(valueOf(data.StatusCode), data.Message)
+		}
+	case *cli.SessionIdleData:
+		l.over = true
+	}
+	if l.over = l.over || err != nil; l.over {
+		l.ended <- err
+	}
+}
+
+// failed returns nil while the CLI may try the model call again.
+func (s *step) failed(failure *cli.ModelCallFailureData) error {
+	s.failures++
+	clear(s.arguments)
+	status, detail := valueOf(failure.StatusCode), valueOf(failure.ErrorMessage)
+	switch {
+	case s.text.Len() > 0:
+		return fmt.Errorf("%w (%s)", sdk.ErrAnswerCut, detail)
+	case s.failures > maxRetries, status == http.StatusUnauthorized:
+		return explain(status, detail)
+	}
+	return nil
+}
+
+// endStep passes every tool request to the host, also those that the CLI will refuse without a callback.
+func (l *loop) endStep(message *cli.AssistantMessageData) error {
+	s := l.step
+	l.step = newStep()
+	// When an answer runs out of tokens, the CLI may ask again without streaming, and get another one.
+	rest, continues := strings.CutPrefix(strings.TrimSpace(message.Content), strings.TrimSpace(s.text.String()))
+	if continues && rest != "" {
+		if err := l.relay.Text(rest); err != nil {
+			return err
+		}
+	}
+	if err := l.relay.Step(s.usage); err != nil {
+		return err
+	}
+	if len(message.ToolRequests) == 0 && (s.cutShort || !continues && message.Content != "") {
+		return sdk.ErrAnswerTooLong
+	}
+	var running sync.WaitGroup
+	for _, request := range message.ToolRequests {
+		running.Go(func() {
+			result, err := l.relay.Call(l.ctx, sdk.ToolCall{Name: request.Name, Arguments: s.argumentsOf(request)})
+			l.slot(request.ToolCallID) <- outcome{result, err}
+		})
+	}
+	running.Wait()
+	return nil
+}
+
+func (l *loop) callback(invocation cli.ToolInvocation) (cli.ToolResult, error) {
+	select {
+	case <-l.ctx.Done():
+		return cli.ToolResult{}, l.ctx.Err()
+	case outcome := <-l.slot(invocation.ToolCallID):
+		result := cli.ToolResult{TextResultForLLM: outcome.result.Content, ResultType: "success"}
+		if outcome.result.Failed {
+			result.ResultType = "failure"
+		}
+		return result, outcome.err
+	}
+}
+
+// slot returns where the host's answer to a call meets the SDK's callback for it. Either may come first.
+func (l *loop) slot(id string) chan outcome {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.slots[id] == nil {
+		l.slots[id] = make(chan outcome, 1)
+	}
+	return l.slots[id]
+}
+
+// argumentsOf prefers what the model streamed, because the CLI turns broken arguments into {} and may run them.
+func (s *step) argumentsOf(request cli.AssistantMessageToolRequest) string {
+	if streamed := s.arguments[request.ToolCallID]; len(streamed) > 0 {
+		return string(streamed)
+	}
+	encoded, _ := jsontree.Encode(request.Arguments) // It was decoded from JSON.
+	return string(encoded)
+}
+
+func explain(status int32, detail string) error {
+	return fmt.Errorf("%w (%s)", sdk.ModelError(int(status)), detail)
+}
+
+func valueOf[T any](optional *T) (value T) {
+	if optional != nil {
+		value = *optional
+	}
+	return value
+}

@@ -1,0 +1,102 @@
+package copilot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	cli "github.com/github/copilot-sdk/go"
+	"github.com/github/copilot-sdk/go/rpc"
+
+	"github.com/weaver/weaver/sdk"
+)
+
+const (
+	// startTimeout allows for the first start, in which the CLI unpacks itself.
+	startTimeout = time.Minute
+	// replyTimeout is how long the CLI may ignore a request before it counts as frozen.
+	replyTimeout = 20 * time.Second
+)
+
+var errStopped = sdk.Errorf(sdk.ProviderUnavailable, "The Copilot CLI stopped. Ask again, and Weaver starts a new one.")
+
+// inherited is what the CLI gets of this process's environment.
+var inherited = []string{"PATH", "HOME", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+
+// runtime is one CLI, which is started again when it has died.
+type runtime struct{ client *cli.Client }
+
+func newRuntime(how launch) (*runtime, error) {
+	options := &cli.ClientOptions{
+		Mode:       cli.ModeEmpty,
+		Connection: cli.URIConnection{URL: how.url, ConnectionToken: how.token},
+		SessionFS: &cli.SessionFSConfig{
+			InitialWorkingDirectory: "/", SessionStatePath: stateFolder, Conventions: rpc.SessionFSSetProviderConventionsPosix,
+		},
+	}
+	if how.url == "" {
+		if err := confine(options, how); err != nil {
+			return nil, err
+		}
+	}
+	return &runtime{cli.NewClient(options)}, nil
+}
+
+// confine gives a CLI of our own empty private folders, no login and no log.
+func confine(options *cli.ClientOptions, how launch) error {
+	dir, err := os.MkdirTemp("", "cli")
+	if err != nil {
+		return err
+	}
+	options.Connection = cli.StdioConnection{Path: how.path}
+	options.UseLoggedInUser = new(false)
+	options.LogLevel = "none"
+	options.BaseDirectory = filepath.Join(dir, "base")
+	options.WorkingDirectory = filepath.Join(dir, "empty")
+	options.Env = []string{"TMPDIR=" + dir}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			options.Env = append(options.Env, name+"="+value)
+		}
+	}
+	if how.offline {
+		// The CLI demands these two to start offline. Each session's own endpoint and model replace them.
+		options.Env = append(options.Env, "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=http://unused.invalid", "COPILOT_MODEL=unused")
+	}
+	return os.Mkdir(options.WorkingDirectory, 0o700)
+}
+
+// start returns at once if the CLI is running. A caller that leaves does not spoil the start for others.
+func (r *runtime) start(ctx context.Context) error {
+	started := make(chan error, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
+		defer cancel()
+		started <- r.client.Start(ctx)
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-started:
+		if err != nil {
+			return fmt.Errorf("%w (%w)", misconfigured(
+				"The Copilot CLI did not start or answer. Check model.settings.runtimePath or runtimeUrl; the host's log has the cause."), err)
+		}
+		return nil
+	}
+}
+
+// ask makes one request of the CLI, and kills one that is frozen so that the next turn gets a new one.
+func (r *runtime) ask(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, replyTimeout, errStopped)
+	defer cancel()
+	err := request(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), errStopped) {
+		r.client.ForceStop()
+		return errStopped
+	}
+	return err
+}
