@@ -10,6 +10,7 @@ import (
 const (
 	MaxActivities = 5000 // that a workflow may grow to
 	MaxOperations = 2000
+	maxDepth      = 64   // of the JSON, beyond which Elsa cannot read it
 	maxMembers    = 1000 // of any one object, since members are found by scanning
 )
 

@@ -50,6 +50,9 @@ func Edit(baseline *Document, change Change, c *Catalog) (*Edited, error) {
 	if err != nil {
 		return nil, err
 	}
+	if depth := depthOf(doc.Tree); depth > maxDepth && (baseline == nil || depth > depthOf(baseline.Tree)) {
+		return nil, fmt.Errorf("the workflow would be nested %d levels deep and Elsa reads at most %d; use a flowchart in place of nesting", depth, maxDepth)
+	}
 	activities := doc.Activities()
 	if len(activities) > max(MaxActivities, before.count) {
 		return nil, fmt.Errorf("the workflow would have %d activities and the limit is %d; split it into workflows that call each other",
@@ -98,6 +101,19 @@ func eachObject(n *jsontree.Node, visit func(*jsontree.Node)) {
 	for _, m := range n.Fields() {
 		eachObject(m.Value, visit)
 	}
+}
+
+func depthOf(n *jsontree.Node) (depth int) {
+	if !n.Is(jsontree.Object) && !n.Is(jsontree.Array) {
+		return 0
+	}
+	for _, item := range n.Items {
+		depth = max(depth, depthOf(item))
+	}
+	for _, m := range n.Members {
+		depth = max(depth, depthOf(m.Value))
+	}
+	return depth + 1
 }
 
 var emptyWorkflow, _ = jsontree.Parse([]byte(`{"name": "", "toolVersion": "3.0.0.0",

@@ -247,6 +247,7 @@ func TestUnusableChangesAreRefused(t *testing.T) {
 		"must be a JSON object": {Draft: tree(t, `[]`)},
 		`no "activities"`:       {Draft: tree(t, `{"name": "Only a name"}`)},
 		`has no "type"`:         {Draft: tree(t, `{"root": {}}`)},
+		"levels deep":           {Draft: tree(t, `{"activities": [`+strings.Repeat(`{"type": "T", "activities": [`, 40)+strings.Repeat("]}", 41))},
 		"only part":             {Draft: tree(t, `{"partial": true, "activities": []}`)},
 		"Elsa 2":                {Draft: tree(t, `{"activities": [{"activityId": "a", "type": "WriteLine", "properties": []}]}`)},
 		"5002 activities":       {Draft: chain(workflow.MaxActivities + 1)},

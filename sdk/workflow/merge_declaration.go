@@ -19,7 +19,7 @@ func (m *merger) mergeDeclarations(owner, draft *jsontree.Node, key string, fiel
 	}
 	stored := pool[string, *jsontree.Node]{}
 	for _, declaration := range owner.Get(key).List() {
-		stored.put(declaration.Get("name").Str(), declaration)
+		stored.put(fields[0].read(declaration).Str(), declaration)
 	}
 	var merged []*jsontree.Node
 	for i, wanted := range draft.Get(key).List() {

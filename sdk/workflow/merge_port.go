@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -108,7 +107,9 @@ func (m *merger) mergeCases(a *merging, key string, draft *jsontree.Node, at pla
 			}
 		}
 		for i, entry := range draft.List() {
-			m.allowKeys(entry, at.item(i), "An entry of "+key+" of "+a.typeName, known)
+			if !isChild(entry, key) || !slices.Contains(stored.List(), m.origins[entry].stored) {
+				m.allowKeys(entry, at.item(i), "An entry of "+key+" of "+a.typeName, known)
+			}
 		}
 	} else if isEmpty(stored) && a.descriptor != nil && a.descriptor.Input(key) == nil && strings.HasPrefix(a.typeName, "Elsa.") {
 		m.fault(at, "unknown-input", "", "%s has no input %q.", a.typeName, key)
@@ -137,16 +138,20 @@ func (m *merger) mergeStructure(draft, stored *jsontree.Node, key string, wrapsC
 		}
 		merged.Items = append(merged.Items, m.mergeStructure(item, old, key, wrapsConditions, at.item(i)))
 	}
-	for _, member := range draft.Members {
-		if i := stored.Index(member.Key); i >= 0 {
-			member.Key = stored.Members[i].Key
-		}
-		member.Value = m.mergeStructure(member.Value, stored.Get(member.Key), member.Key, wrapsConditions, at.member(member.Key))
+	// Members keep the stored order and spelling, which a client may have lost. New ones go last.
+	unmerged := slices.Clone(draft.Members)
+	merge := func(member jsontree.Member, old *jsontree.Node) {
+		member.Value = m.mergeStructure(member.Value, old, member.Key, wrapsConditions, at.member(member.Key))
 		merged.Members = append(merged.Members, member)
 	}
-	// A client may have reordered the keys. New ones, at index -1, go last.
-	slices.SortStableFunc(merged.Members, func(a, b jsontree.Member) int {
-		return cmp.Compare(uint(stored.Index(a.Key)), uint(stored.Index(b.Key)))
-	})
+	for _, old := range stored.Fields() {
+		if i := slices.IndexFunc(unmerged, func(m jsontree.Member) bool { return strings.EqualFold(m.Key, old.Key) }); i >= 0 {
+			merge(jsontree.Member{Key: old.Key, Value: unmerged[i].Value}, old.Value)
+			unmerged = slices.Delete(unmerged, i, i+1)
+		}
+	}
+	for _, member := range unmerged {
+		merge(member, nil)
+	}
 	return merged
 }

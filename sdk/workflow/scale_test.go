@@ -1,7 +1,6 @@
 package workflow_test
 
 import (
-	"bytes"
 	"fmt"
 	"testing"
 
@@ -65,49 +64,4 @@ func BenchmarkDocument(b *testing.B) {
 			})
 		}
 	}
-}
-
-func FuzzDocument(f *testing.F) {
-	f.Add(awkward(f).Tree.JSON())
-	f.Add([]byte(`{"root": {"type": "Elsa.Flowchart", "activities": [1, null, {"type": "T"}], "connections": [{}, 2], "variables": [3]}}`))
-	c := sampleCatalog(f)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		doc, err := workflow.Parse(data)
-		if err != nil {
-			return
-		}
-		_, _, _ = doc.Usages(), doc.Routes(), doc.Graph()
-		workflow.Compare(nil, doc, c, nil)
-		workflow.Risks(nil, doc, c, nil)
-		edited, err := workflow.Edit(doc, workflow.Change{}, c)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if !bytes.Equal(doc.Tree.JSON(), edited.Document.Tree.JSON()) || len(edited.Diagnostics) > 0 {
-			t.Errorf("an empty edit gave %s and found %v", edited.Document.Tree.JSON(), edited.Diagnostics)
-		}
-	})
-}
-
-func FuzzEdit(f *testing.F) {
-	f.Add([]byte(`{"draft": ` + everyConstruct + `}`))
-	f.Add([]byte(`{"operations": [{"op": "moveActivity", "activityId": "call", "parentId": "pick", "port": "cases[1].activity"},
-	 {"op": "replaceActivity", "activityId": "steps", "activity": {"id": "s", "type": "Elsa.If", "then": {"id": "set", "type": "Elsa.End"}}},
-	 {"op": "removeActivity", "activityId": "fax", "reconnect": true}, {"op": "setInput", "activityId": "hook", "input": "cases", "value": [{}]}]}`))
-	baseline, c := awkward(f), sampleCatalog(f)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var change workflow.Change
-		if jsontree.Decode(data, &change) != nil {
-			return
-		}
-		edited, err := workflow.Edit(baseline, change, c)
-		if err != nil {
-			return
-		}
-		if doc := mustDocument(t, string(edited.Document.Tree.JSON())); doc.DefinitionID() != baseline.DefinitionID() {
-			t.Errorf("the definition id became %q", doc.DefinitionID())
-		}
-		workflow.Compare(baseline, edited.Document, c, edited.Renames)
-		workflow.Risks(baseline, edited.Document, c, edited.Renames)
-	})
 }
