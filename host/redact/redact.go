@@ -1,171 +1,174 @@
 // Package redact hides secrets in text, JSON, streams and workflow definitions.
+//
+// A secret is recognised by the descriptor of its input, by the name it is
+// filed under, by its shape, or by being a value known to be secret elsewhere.
+// Only the secret is replaced, and redacting twice changes nothing more.
 package redact
 
 import (
-	"bytes"
 	"crypto/sha256"
+	"embed"
+	"encoding/hex"
 	"fmt"
-	"io"
-	"regexp"
+	"io/fs"
 	"slices"
-	"strings"
+	"sync"
+
+	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 
 	"github.com/weaver/weaver/sdk/jsontree"
+	"github.com/weaver/weaver/sdk/workflow"
 )
 
-// The markers that stand for a hidden value.
-const (
-	Marker      = "[REDACTED]"
-	TypedMarker = "[REDACTED:typed]"
-)
-
-const names = `(?:password|pwd|secret|token|api_?key|authorization)`
-
-var (
-	secretName = regexp.MustCompile(`(?i)` + names + `$`)
-	assignment = regexp.MustCompile(`(?i)(` + names + `=|Bearer )[^\s;&"'\[]{4,}`)
-)
+// rounds is how often changed text is scanned, since hiding one secret can bring another into view of a rule.
+const rounds = 4
 
 // Rules are what a Redactor hides beyond the built-in rules.
 type Rules struct {
-	Keys, Patterns []string // A tenant's own.
-	Values         []string // Weaver's configured credentials.
+	// Keys are names whose values are secret. Case and separators do not matter.
+	Keys []string
+	// Patterns are regular expressions. One with a group named "secret" hides only that group.
+	Patterns []string
+	// Values are Weaver's configured credentials.
+	Values []string
 }
 
 // Redactor hides secrets. It is immutable and safe for concurrent use.
 type Redactor struct {
-	rules    Rules
-	patterns []*regexp.Regexp
-	marker   string
+	keys        []string
+	patterns    []pattern
+	known       []*needles
+	marker      string
+	fingerprint func() string
 }
 
 // New returns a Redactor for the built-in rules and the given ones.
 func New(rules Rules) (*Redactor, error) {
-	r := &Redactor{rules: rules, marker: Marker}
-	for _, pattern := range rules.Patterns {
-		re, err := regexp.Compile(pattern)
-		if err != nil {
-			return nil, err
+	r := &Redactor{marker: Marker, fingerprint: sync.OnceValue(rules.fingerprint)}
+	for _, key := range rules.Keys {
+		folded := foldKey(key)
+		if folded == "" {
+			return nil, fmt.Errorf("redaction key %q has no letter or digit", key)
 		}
-		r.patterns = append(r.patterns, re)
+		r.keys = append(r.keys, folded)
 	}
-	return r, nil
+	for i, source := range rules.Patterns {
+		p, err := compilePattern(source)
+		if err != nil {
+			return nil, fmt.Errorf("redaction pattern %d: %w", i+1, err)
+		}
+		r.patterns = append(r.patterns, p)
+	}
+	return r.Knowing(rules.Values...), nil
 }
 
-// Fingerprint changes with the rules.
-func (r *Redactor) Fingerprint() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", r.rules.Keys, r.rules.Patterns)))
+// builtIn is the source of the built-in rules, so that no change to them can miss the fingerprint.
+//
+//go:embed assignment.go known.go looks.go names.go prose.go shapes.go structure.go text.go vendors.go
+var builtIn embed.FS
+
+func (rules Rules) fingerprint() string {
+	// Too few bits of the values are kept to confirm a guess at one.
+	values := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Sorted(slices.Values(rules.Values))))
+	h := sha256.New()
+	fmt.Fprintf(h, "%q %q %x %s", rules.Keys, rules.Patterns, values[:2], gitleaks.DefaultConfig)
+	files, _ := fs.Glob(builtIn, "*") // Reading embedded files cannot fail.
+	for _, name := range files {
+		source, _ := builtIn.ReadFile(name)
+		h.Write(source)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-// Typed returns a Redactor that writes TypedMarker.
+// Fingerprint changes with the rules given to New and with the built-in ones. It reveals no value.
+func (r *Redactor) Fingerprint() string { return r.fingerprint() }
+
+// Typed returns a Redactor that writes TypedMarker, for what a model or a person wrote.
 func (r *Redactor) Typed() *Redactor {
 	typed := *r
 	typed.marker = TypedMarker
 	return &typed
 }
 
-// Knowing returns a Redactor that also hides these values.
+// Knowing returns a Redactor that also hides these values wherever they appear.
 func (r *Redactor) Knowing(values ...string) *Redactor {
+	forms := r.forms(values)
+	if len(forms) == 0 {
+		return r
+	}
 	knowing := *r
-	knowing.rules.Values = slices.Concat(r.rules.Values, values)
+	knowing.known = append(slices.Clip(r.known), newNeedles(forms))
 	return &knowing
 }
 
 // Learn returns a Redactor that also hides, by value, whatever is secret in these trees.
 func (r *Redactor) Learn(values ...*jsontree.Node) *Redactor {
-	var found []string
-	for _, value := range values {
-		r.walk(value, "", func(n *jsontree.Node, secret bool) {
-			if secret {
-				found = append(found, n.Text)
-			}
-		})
+	var secrets []string
+	for _, tree := range values {
+		secrets = append(secrets, secretsOf(r.findInTree(tree, nil))...)
 	}
-	return r.Knowing(found...)
+	return r.Knowing(secrets...)
+}
+
+// State returns the values of an activity's sensitive inputs in its evaluated state, for Knowing.
+func (r *Redactor) State(state *jsontree.Node, d *workflow.Descriptor) (secrets []string) {
+	inputs := map[*jsontree.Node]bool{}
+	if addSensitive(inputs, state, d); len(inputs) == 0 {
+		return nil
+	}
+	return secretsOf(r.findInTree(state, inputs))
 }
 
 // Text returns s with its secrets hidden.
 func (r *Redactor) Text(s string) string {
-	for _, value := range r.rules.Values {
-		if len(value) >= 6 {
-			s = strings.ReplaceAll(s, value, r.marker)
+	for range rounds {
+		sc := scanner{Redactor: r}
+		spans := tidy(s, sc.scan(s, 0))
+		if len(spans) == 0 {
+			break
 		}
+		s = replace(s, spans, r.mark)
 	}
-	for _, re := range r.patterns {
-		s = re.ReplaceAllLiteralString(s, r.marker)
-	}
-	return assignment.ReplaceAllString(s, "${1}"+r.marker)
+	return s
 }
 
-// JSON returns data with its secrets hidden, and data itself when it holds none.
+// JSON returns data with its secrets hidden and every other byte kept; that is data itself
+// if it holds none. A hidden number becomes a string. What is not JSON is redacted as text.
 func (r *Redactor) JSON(data []byte) []byte {
-	tree, err := jsontree.Parse(data)
-	if err != nil {
-		return []byte(r.Text(string(data)))
+	original := string(data)
+	text := original
+	for range rounds {
+		spans, ok := r.findInJSON(text, setting{}, 0)
+		if !ok {
+			text = r.Text(text)
+		}
+		if len(spans) == 0 {
+			break
+		}
+		text = replace(text, spans, func(s span) string {
+			if s.number {
+				return `"` + r.marker + `"`
+			}
+			return r.marker
+		})
 	}
-	before := tree.JSON()
-	r.Tree(tree)
-	if after := tree.JSON(); !bytes.Equal(before, after) {
-		return after
+	if text == original {
+		return data
 	}
-	return data
+	return []byte(text)
 }
 
 // Tree hides the secrets of a tree in place.
 func (r *Redactor) Tree(tree *jsontree.Node) {
-	r.walk(tree, "", func(n *jsontree.Node, secret bool) {
-		if n.Text = r.Text(n.Text); secret {
-			n.Text = r.marker
+	for range rounds {
+		findings := r.findInTree(tree, nil)
+		if len(findings) == 0 {
+			break
 		}
-	})
-}
-
-func (r *Redactor) walk(n *jsontree.Node, key string, visit func(n *jsontree.Node, secret bool)) {
-	if n.Is(jsontree.String) && n.Text != "" && !strings.HasPrefix(n.Text, "[REDACTED") {
-		visit(n, secretName.MatchString(key) || slices.Contains(r.rules.Keys, key))
-	}
-	for _, item := range n.List() {
-		r.walk(item, key, visit)
-	}
-	for _, m := range n.Fields() {
-		r.walk(m.Value, m.Key, visit)
+		for _, f := range findings {
+			f.set(replace(f.text, f.spans, r.mark))
+		}
 	}
 }
 
-// Stream redacts text that arrives in pieces. It is not safe for concurrent use.
-type Stream struct {
-	redactor *Redactor
-	held     string
-}
-
-// Stream starts a stream.
-func (r *Redactor) Stream() *Stream { return &Stream{redactor: r} }
-
-// Write takes the next piece and returns the text that is now safe to show.
-func (s *Stream) Write(delta string) string {
-	s.held += delta
-	cut := strings.LastIndexByte(s.held, '\n') + 1
-	safe := s.held[:cut]
-	s.held = s.held[cut:]
-	return s.redactor.Text(safe)
-}
-
-// Flush ends the stream and returns the rest.
-func (s *Stream) Flush() string {
-	rest := s.held
-	s.held = ""
-	return s.redactor.Text(rest)
-}
-
-// Writer redacts each write with the current Redactor.
-func Writer(w io.Writer, current func() *Redactor) io.Writer { return writer{w, current} }
-
-type writer struct {
-	out     io.Writer
-	current func() *Redactor
-}
-
-func (w writer) Write(p []byte) (int, error) {
-	_, err := io.WriteString(w.out, w.current().Text(string(p)))
-	return len(p), err
-}
+func (r *Redactor) mark(span) string { return r.marker }

@@ -1,0 +1,391 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	pairNames    = wordSet("name key")
+	setters      = wordSet("set with use add")
+	declarations = wordSet("const let var string")
+	typeNames    = wordSet("string str")
+
+	// code matches the start of an expression: a call, an index or a member of something.
+	code = regexp.MustCompile(`^[!$@(]*[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*(?:[(\[]|<\w+>)|^[!$]*[A-Za-z_]+\d?(?:\??\.[A-Za-z_]+\d?)+$|^(?:\{\{|\{%|[$#]\{|\$\(|[(!]*$)`)
+	// camelCase matches a variable's name.
+	camelCase = regexp.MustCompile(`^(?:[_$]?[a-z]+(?:[A-Z][a-z]+)+|[_$][A-Za-z]+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:_[a-z]+)+)$`)
+)
+
+// afterName looks for the value of the secret name at start:end.
+func (sc *scanner) afterName(k kind, start, end int) {
+	lead := sc.before(start)
+	if k == ambiguous && oneOf(lead, "?&") && sc.at(end) == '=' {
+		k = likely
+	}
+	if sc.element(k, start, end) || pairNames.get(sc.wordBefore(sc.nameStart(start))) && sc.pair(k, end) {
+		return
+	}
+	i := end
+	for i < end+3 && (is(sc.at(i), quote) || oneOf(sc.at(i), "]*")) {
+		i++
+	}
+	quoted := is(sc.at(end), quote)
+	switch op := sc.skip(i, blank); {
+	case sc.assigned(k, start, i):
+	case sc.at(op) == ',' && quoted:
+		// Headers.Add("X-Api-Key", "…") gives a value, and ["token", "user"] does not.
+		if sc.before(sc.nameStart(start)-1) != '(' {
+			k = min(k, likely)
+		}
+		sc.quoted(k, sc.skip(op+1, blank))
+	case sc.at(op) == ',' && lead == '[' && k >= token:
+		// This is how .NET prints an entry of a dictionary.
+		if from, to := sc.bare(sc.skip(op+1, blank), loose); sc.at(to) == ']' && isMixed(sc.s[from:to]) {
+			sc.hideValue(k, from, to)
+		}
+	case sc.at(end) == '(':
+		if name := sc.s[start:end]; len(name) > 4 && (setters.get(name[:3]) || setters.get(name[:4])) {
+			sc.quoted(k, end+1)
+		}
+	case op == i:
+	case sc.s[start] == '-' && !is(lead, alnum):
+		sc.argument(k, op)
+	default:
+		sc.sentence(k, start, end, op)
+	}
+}
+
+// nameStart returns the start of a name such as Smtp:Password, given its last word.
+func (sc *scanner) nameStart(start int) int {
+	for limit := start - 2*maxWord; start > max(limit, 1) && oneOf(sc.s[start-1], ".:") && is(sc.s[start-2], wordChar); {
+		for start--; start > max(limit, 0) && is(sc.s[start-1], wordChar); {
+			start--
+		}
+	}
+	return start
+}
+
+// assigned handles an operator at i and the value after it. It reports whether there is an operator.
+func (sc *scanner) assigned(k kind, name, i int) bool {
+	op := sc.skip(i, blank)
+	end := op
+	for end < op+3 && oneOf(sc.at(end), "=:!>?|") && (end == op || oneOf(sc.at(end), "=>") || sc.at(end) == sc.at(op) && oneOf(sc.at(op), "?|")) {
+		end++
+	}
+	operator := sc.s[op:end]
+	if operator == ":" && sc.has(end, "**") && sc.at(end+2) == ' ' {
+		end += 2
+	}
+	value := sc.skip(end, blank)
+	switch operator {
+	case "=", ":", ":=", "=>":
+	case "==", "===", "!=", "!==", "??", "||", "??=", "||=":
+		sc.quoted(k, value)
+		return true
+	case "|":
+		sc.unquoted(min(k, group), name, value, loose)
+		return true
+	default:
+		return false
+	}
+	if word := sc.word(value); operator == ":" && typeNames.get(word) {
+		if next := sc.skip(value+len(word), blank); sc.at(next) == '=' {
+			value = sc.skip(next+1, blank)
+		}
+	}
+	switch c := sc.at(value); {
+	case is(c, newline) && operator == ":":
+		// A value on a line of its own must be unmistakable: the next line may as well be another key.
+		if from, to := sc.bare(sc.skip(value, space), loose); isMixed(sc.s[from:to]) && !oneOf(sc.at(to), ":=") && !strings.ContainsAny(strings.TrimRight(sc.s[from:to], "="), ":=") {
+			sc.unquoted(k, name, from, loose)
+		}
+	case sc.opensQuote(value) > 0:
+		sc.quoted(k, value)
+	case c == '{' && operator == "=" && op == i && sc.braced(k, value):
+	case (c == '{' || c == '[') && markerLen(sc.s[value:]) == 0 && sc.collection(k, value):
+	case operator == "=" && op == i && value == end:
+		sc.unquoted(k, name, value, tight)
+	case operator == "=" && op == i && sc.at(sc.skip(value, wordChar)) == '=':
+		// The value is empty, and another setting follows.
+	case operator == ":" && value == end && !is(sc.before(op), quote):
+		// Unless the value is unmistakable, this is a path such as secret:read or Token:Mail1.
+		if from, to := sc.bare(value, loose); isRandom(sc.s[from:to], 12) && !strings.Contains(sc.s[from:to], ":") && sc.before(name) != ':' || k == password && isMixed(sc.s[from:to]) && sc.before(name) != ':' {
+			sc.unquoted(k, name, value, loose)
+		}
+	default:
+		sc.unquoted(k, name, value, loose)
+	}
+	return true
+}
+
+// pair handles a name that is itself a value, as in <add key="Password" value="…"/>.
+func (sc *scanner) pair(k kind, i int) bool {
+	if !is(sc.at(i), quote|newline) && !oneOf(sc.at(i), ",<") {
+		return false
+	}
+	for limit := i + window/2; i < limit && !oneOf(sc.at(i), "}\x00") && !sc.has(i, "/>"); i++ {
+		word := sc.word(i)
+		switch end := i + len(word); {
+		case word == "":
+		case strings.EqualFold(word, "value"):
+			if is(sc.at(end), quote) {
+				end++
+			}
+			return sc.element(k, i, end) || sc.assigned(k, i, end)
+		case pairNames.get(word) && sc.before(i) != '/', sc.at(end) == ' ' && is(sc.at(end+1), letter):
+			return false
+		default:
+			i = end - 1
+		}
+	}
+	return false
+}
+
+// element handles a name that is an XML tag.
+func (sc *scanner) element(k kind, start, i int) bool {
+	if sc.before(sc.nameStart(start)) != '<' || !oneOf(sc.at(i), "> ") {
+		return false
+	}
+	for limit := i + window; sc.at(i) != '>'; i++ {
+		if i == limit || oneOf(sc.at(i), "<\n\x00") {
+			return false
+		}
+	}
+	from, closer := sc.skip(i+1, space), "</"
+	if sc.has(from, "<![CDATA[") {
+		from, closer = from+len("<![CDATA["), "]]>"
+	}
+	sc.value = from
+	to := from
+	for c := sc.at(to); c != 0 && c != '<' && !sc.has(to, closer); c = sc.at(to) {
+		// Without a closing tag, <token> stands in a sentence.
+		if to++; c == ' ' && to-from > 2*maxWord {
+			return false
+		}
+	}
+	return sc.before(i) != '/' && sc.has(to, closer) && sc.hideValue(k, from, to)
+}
+
+// opensQuote returns the length of the opening quote at i, with the prefix that C# or Python may give it.
+func (sc *scanner) opensQuote(i int) int {
+	switch c := sc.at(i); {
+	case is(c, quote):
+		return 1
+	case oneOf(c, "@$Nfrb") && oneOf(sc.at(i+1), `"'`):
+		return 2
+	}
+	return 0
+}
+
+// literal returns the content of the quoted text at i, which is empty if there is none.
+func (sc *scanner) literal(i int) (start, end int) {
+	n := sc.opensQuote(i)
+	if n == 0 {
+		return i, i
+	}
+	start = i + n
+	sc.value = start
+	mark := sc.s[start-1]
+	for end = start; ; end++ {
+		switch c := sc.at(end); {
+		case c == '\\' && sc.at(end+1) != 0:
+			end++
+		case c == mark && end > start && sc.at(end+1) == mark && is(sc.at(end+2), alnum):
+			end++
+		case c == mark:
+			if closesString(sc.s[start:end]) {
+				return i, i
+			}
+			return start, end
+		case c == 0 || is(c, newline):
+			// The text was cut short, or the quote closed a string.
+			if !is(sc.at(start), alnum) {
+				return i, i
+			}
+			return sc.bare(start, loose)
+		}
+	}
+}
+
+// closesString reports whether v is the code between two strings, as in "token=" + token + "&".
+func closesString(v string) bool {
+	if v == "" || is(v[0], blank|quote) || oneOf(v[0], ",;)]}>") && (classesOf(v)&space != 0 || !isMixed(v)) {
+		return true
+	}
+	return v[0] == '+' && (v[len(v)-1] == '+' || !tokenChar.covers(v))
+}
+
+// quoted hides the quoted value at i.
+func (sc *scanner) quoted(k kind, i int) bool {
+	start, end := sc.literal(i)
+	return sc.hideValue(k, start, end)
+}
+
+// braced hides an ODBC value such as Pwd={a;b}.
+func (sc *scanner) braced(k kind, i int) bool {
+	sc.value = i
+	for end := i + 1; end < i+window && sc.at(end) != 0 && !is(sc.at(end), newline|quote); end++ {
+		if sc.at(end) == '}' && sc.at(end+1) != '}' {
+			return !isReference(sc.s[i:end+1]) && !code.MatchString(sc.s[i+1:end]) && sc.hideValue(k, i+1, end)
+		}
+	}
+	return false
+}
+
+// collection handles a list or an object as a name's value. It reports whether there is one.
+func (sc *scanner) collection(k kind, i int) bool {
+	first := sc.skip(i+1, space)
+	if !is(sc.at(first), quote) {
+		return is(sc.at(i+1), space)
+	}
+	if sc.s[i] == '[' {
+		for sc.opensQuote(first) > 0 {
+			start, end := sc.literal(first)
+			if !sc.hideValue(k, start, end) || sc.at(end+1) != ',' {
+				break
+			}
+			first = sc.skip(end+2, space)
+		}
+		return true
+	}
+	// In an input as Elsa writes it, the secret is the value of a literal.
+	for at := first; at < i+window && !oneOf(sc.at(at), "}\x00"); at++ {
+		if sc.has(at, `"JavaScript"`) || sc.has(at, `"Secret"`) || sc.has(at, `"Variable"`) || sc.has(at, `"Input"`) {
+			break
+		}
+		if sc.has(at, `"value":`) {
+			sc.quoted(k, sc.skip(at+len(`"value":`), blank))
+			break
+		}
+	}
+	return true
+}
+
+// A spacing is how a bare value is set off from its name, which says where it ends.
+type spacing uint8
+
+const (
+	loose spacing = iota // As in "name: value".
+	tight                // As in "name=value".
+	query                // As in "?name=value".
+)
+
+// unquoted hides the bare value at i of the name that starts at name.
+func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
+	sc.value = i
+	if word := sc.word(i); k >= group && k != cookie && sc.at(i+len(word)) == ' ' && (schemes.get(word) || k == authorization && (letter | joiner).covers(word)) {
+		sc.credential(word, sc.skip(i+len(word), blank))
+		return
+	}
+	if k == cookie && sc.cookies(i, -1) {
+		return
+	}
+	lead := sc.before(name)
+	if sp == tight && (oneOf(lead, "?&") || strings.HasSuffix(sc.s[:name], "&amp;")) {
+		sp = query
+	}
+	start, end := sc.bare(i, sp)
+	inList := sp == tight && sc.inConnectionString(name)
+	if inList && end > start {
+		end = sc.settingEnd(end)
+	}
+	v := sc.s[start:end]
+	head := sc.s[start:min(end+1, start+window, len(sc.s))]
+	if v == "" || code.MatchString(v[:min(len(v), window)]) && (!inList || !is(v[0], alnum)) || strings.HasSuffix(head, "(") {
+		return
+	}
+	isData := inList || sp == query || sp == tight && (!sc.script || is(lead, quote))
+	switch {
+	case isData && (inList || !oneOf(sc.at(end), ",)") || !(letter | joiner).covers(v)):
+	case isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
+	case sc.script, isCommon(v), camelCase.MatchString(v[:min(len(v), window)]), !sc.endsClause(end),
+		declarations.get(sc.wordBefore(name)), oneOf(sc.at(sc.skip(end, blank)), ";)}"), k != password && len(v) < 12:
+		return
+	}
+	sc.hideValue(k, start, end)
+}
+
+// inConnectionString reports whether the name at i follows another setting and its semicolon.
+func (sc *scanner) inConnectionString(i int) bool {
+	before := sc.s[max(i-window/2, 0):i]
+	before, ok := strings.CutSuffix(strings.TrimSuffix(before, " "), ";")
+	previous := before[strings.LastIndexAny(before, ";\n\"'")+1:]
+	equals := strings.IndexByte(previous, '=')
+	return ok && equals > 0 && previous[equals-1] != ' '
+}
+
+// settingEnd extends a connection string's value, which may hold spaces, to the semicolon after it.
+func (sc *scanner) settingEnd(end int) int {
+	for i := end; i < end+maxWord && sc.at(i) != 0 && !is(sc.at(i), newline|quote) && !oneOf(sc.at(i), `=\`); i++ {
+		if sc.at(i) == ';' {
+			return i
+		}
+	}
+	return end
+}
+
+// bare returns the extent of the unquoted value at i, without the punctuation of the sentence around it.
+func (sc *scanner) bare(i int, sp spacing) (start, end int) {
+	sc.value = i
+	solid := i // Nothing before this is punctuation to trim.
+	for end = i; !sc.endsBare(end, sp); end++ {
+		if n := markerLen(sc.s[end:]); n > 0 {
+			end += n - 1
+			solid = end + 1
+		}
+		// A long value is either unmistakable or none, so that no stretch is read twice.
+		if end-i > window && end-i <= window+maxMarker {
+			return i, max(solid, sc.tokenEnd(end))
+		}
+	}
+	for end > solid && oneOf(sc.s[end-1], ".,:)]}>?") && (sp == loose || sc.at(end) != ';') {
+		if n := strings.IndexByte(")]}>", sc.s[end-1]); n >= 0 && strings.IndexByte(sc.s[solid:end], "([{<"[n]) >= 0 {
+			break
+		}
+		end--
+	}
+	return i, end
+}
+
+// tokenEnd returns the end of a long run of a token's bytes.
+func (sc *scanner) tokenEnd(i int) int {
+	for is(sc.at(i), tokenChar) || sc.at(i) == '%' {
+		i++
+	}
+	return i
+}
+
+func (sc *scanner) endsBare(i int, sp spacing) bool {
+	switch c := sc.at(i); {
+	case is(c, alnum):
+		return false
+	case c == 0, is(c, space):
+		return true
+	case c == ';':
+		return sp != loose || !is(sc.at(i+1), alnum) || sc.startsSetting(i+1)
+	case is(c, quote):
+		return !is(sc.at(i+1), alnum) || sc.before(i) == '(' || sc.before(i) == '['
+	case c == '\\':
+		return oneOf(sc.at(i+1), `"'\nr`) || sc.has(i, `\u0022`) || sc.has(i, `\u0027`) || sc.has(i, `\u0026`)
+	case c == '<':
+		return sc.at(i+1) == '/' || sc.has(i, "<br")
+	case c == '&':
+		return sp == query || sc.startsSetting(i+1) || sc.has(i, "&amp;") || sc.has(i, "&quot;")
+	case c == ',':
+		return is(sc.at(i+1), quote) || sc.startsSetting(i+1)
+	}
+	return false
+}
+
+// startsSetting reports whether a name and an equals sign are at i.
+func (sc *scanner) startsSetting(i int) bool {
+	end := sc.skip(i, letter|joiner)
+	return end > i+1 && sc.at(end) == '='
+}
+
+// endsClause reports whether the word that ends at i is the last of its clause.
+func (sc *scanner) endsClause(i int) bool {
+	next := sc.skip(i, blank)
+	return !is(sc.at(next), alnum) && !oneOf(sc.at(next), "=+(") || conjunctions.get(sc.word(next))
+}

@@ -1,0 +1,226 @@
+package redact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/weaver/weaver/sdk/jsontree"
+	"github.com/weaver/weaver/sdk/workflow"
+)
+
+// Masked is a definition with a placeholder for each secret. It holds the secrets too, so it stays in memory.
+type Masked struct {
+	// Document is safe to store and to show. Redacting it again, as it is or in compact form, changes nothing.
+	Document *workflow.Document
+	// Places lists where secrets were hidden, in document order.
+	Places []Place
+
+	redactor *Redactor
+	catalog  *workflow.Catalog
+	secrets  map[string]*secret // by placeholder
+}
+
+type secret struct {
+	value string
+	place Place
+	// number says that the value was a whole JSON number, and inJSON that its string held JSON.
+	number, inJSON bool
+	// late says that it was found only once another secret was hidden.
+	late bool
+}
+
+// Secrets returns the hidden values, for Knowing.
+func (m *Masked) Secrets() []string {
+	var values []string
+	for _, s := range m.secrets {
+		values = append(values, s.value)
+	}
+	return values
+}
+
+// Definition masks a copy of a definition. Each placeholder names its place and depends on no secret's
+// value, so the same definition is always masked the same way. A Typed Redactor writes TypedMarker instead.
+func (r *Redactor) Definition(raw *workflow.Document, c *workflow.Catalog) *Masked {
+	m := &Masked{Document: raw.Clone(), redactor: r, catalog: c, secrets: map[string]*secret{}}
+	ordinals := map[string]int{}
+	for round := range rounds {
+		findings := r.findInDefinition(m.Document, c)
+		if len(findings) == 0 {
+			break
+		}
+		for _, p := range placesOf(m.Document) {
+			hidden := false
+			for _, l := range p.leaves {
+				if f, ok := findings[l]; ok {
+					hidden = true
+					m.mask(f, p.Place, ordinals, round > 0)
+				}
+			}
+			if hidden && round == 0 {
+				m.Places = append(m.Places, p.Place)
+			}
+		}
+	}
+	return m
+}
+
+func (m *Masked) mask(f finding, place Place, ordinals map[string]int, late bool) {
+	skeleton := replace(f.text, f.spans, m.redactor.mark)
+	if m.redactor.marker == TypedMarker {
+		f.set(skeleton)
+		return
+	}
+	// The tag ties a placeholder to the text around it. Should that text or the
+	// rules change, an old placeholder is refused and not filled with the wrong secret.
+	tag := ""
+	if skeleton != Marker {
+		sum := sha256.Sum256([]byte(skeleton))
+		tag = fmt.Sprintf(".%x", sum[:2])
+	}
+	label := place.label()
+	f.set(replace(f.text, f.spans, func(sp span) string {
+		ordinals[label]++
+		placeholder := markerPrefix + ":" + label + "." + strconv.Itoa(ordinals[label]) + tag + "]"
+		m.secrets[placeholder] = &secret{
+			value: f.text[sp.start:sp.end], place: place, number: f.kind == jsontree.Number, inJSON: looksLikeJSON(skeleton), late: late,
+		}
+		return placeholder
+	}))
+}
+
+// findInDefinition finds the secrets of a definition, and then wherever else they appear in it.
+func (r *Redactor) findInDefinition(d *workflow.Document, c *workflow.Catalog) map[leaf]finding {
+	inputs := map[*jsontree.Node]bool{}
+	for _, a := range d.Activities() {
+		addSensitive(inputs, a.Node, c.Resolve(a.Type, a.Version))
+	}
+	findings := r.findInTree(d.Tree, inputs)
+	if knowing := r.Knowing(secretsOf(findings)...); knowing != r {
+		findings = knowing.findInTree(d.Tree, inputs)
+	}
+	byLeaf := make(map[leaf]finding, len(findings))
+	for _, f := range findings {
+		byLeaf[f.leaf] = f
+	}
+	return byLeaf
+}
+
+// addSensitive adds to inputs the members of an activity, or of its state, that its descriptor marks.
+func addSensitive(inputs map[*jsontree.Node]bool, activity *jsontree.Node, d *workflow.Descriptor) {
+	if d == nil {
+		return
+	}
+	for i := range d.Inputs {
+		if in := &d.Inputs[i]; in.IsSensitive {
+			for _, m := range activity.Fields() {
+				if d.Input(m.Key) == in && !in.Clashes() {
+					inputs[m.Value] = true
+				}
+			}
+		}
+	}
+}
+
+// Place is what a placeholder belongs to: a variable, or a property of an activity or of the workflow.
+type Place struct {
+	// ActivityID is empty for what belongs to the workflow itself.
+	ActivityID string
+	// Field is the property, such as an input's key.
+	Field string
+	// Variable is the name of the variable, if Field is a list of them.
+	Variable string
+	// Path locates the place in Elsa's JSON.
+	Path string
+
+	variableID string
+}
+
+// String describes the place in a sentence.
+func (p Place) String() string {
+	switch {
+	case p.Variable != "":
+		return fmt.Sprintf("variable %q", p.Variable)
+	case p.ActivityID != "":
+		return fmt.Sprintf("%q of activity %q", p.Field, p.ActivityID)
+	}
+	return fmt.Sprintf("the workflow's %q", p.Field)
+}
+
+func (p Place) label() string {
+	if p.Variable != "" {
+		return "variable." + labelPart(p.Variable)
+	}
+	return labelPart(cmp.Or(p.ActivityID, "workflow")) + "." + labelPart(p.Field)
+}
+
+func labelPart(name string) string {
+	part := []byte(name[:min(len(name), maxMarker/4)])
+	for i, b := range part {
+		if !is(b, wordChar) {
+			part[i] = '_'
+		}
+	}
+	return string(part)
+}
+
+// A filledPlace is a place and the keys, strings and numbers in it.
+type filledPlace struct {
+	Place
+	leaves []leaf
+}
+
+// placesOf divides all of a definition's leaves among its places.
+func placesOf(d *workflow.Document) []filledPlace {
+	activities := d.Activities()
+	isActivity := make(map[*jsontree.Node]bool, len(activities))
+	for _, a := range activities {
+		isActivity[a.Node] = true
+	}
+	var leaves []leaf
+	var collect func(n *jsontree.Node)
+	collect = func(n *jsontree.Node) {
+		if n == nil || isActivity[n] {
+			return
+		}
+		if n.Text != "" {
+			leaves = append(leaves, leaf{node: n})
+		}
+		for _, item := range n.Items {
+			collect(item)
+		}
+		for i := range n.Members {
+			leaves = append(leaves, leaf{key: &n.Members[i].Key})
+			collect(n.Members[i].Value)
+		}
+	}
+	var places []filledPlace
+	add := func(p Place, n *jsontree.Node) {
+		collect(n)
+		places, leaves = append(places, filledPlace{p, leaves}), leaves[len(leaves):]
+	}
+	addOwner := func(owner *jsontree.Node, id, path string) {
+		for i := range owner.Members {
+			m := &owner.Members[i]
+			p := Place{ActivityID: id, Field: m.Key, Path: path + "." + m.Key}
+			leaves = append(leaves, leaf{key: &m.Key})
+			if !strings.EqualFold(m.Key, "variables") || len(m.Value.List()) == 0 {
+				add(p, m.Value)
+				continue
+			}
+			for n, v := range m.Value.Items {
+				add(Place{
+					ActivityID: id, Field: m.Key, Variable: v.Get("name").Str(), variableID: v.Get("id").Str(),
+					Path: p.Path + "[" + strconv.Itoa(n) + "]",
+				}, v)
+			}
+		}
+	}
+	addOwner(d.Tree, "", "$")
+	for _, a := range activities {
+		addOwner(a.Node, a.ID, a.Path)
+	}
+	return places
+}

@@ -1,0 +1,141 @@
+package redact
+
+import (
+	"html"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// A view is a text with some layers of escapes undone.
+type view struct {
+	text string
+	// offsets has the position in the original of each byte of text, and of its end.
+	offsets []int32
+}
+
+func (v view) source(i int) int {
+	if v.offsets == nil {
+		return i
+	}
+	return int(v.offsets[i])
+}
+
+// position is the inverse of source.
+func (v view) position(source int) int {
+	i, _ := slices.BinarySearch(v.offsets, int32(source))
+	return i
+}
+
+// An escaping is a way to write characters. Its decode reads the escape
+// that s begins with, and returns a size of 0 if there is none.
+type escaping struct {
+	starts string
+	layers int
+	decode func(s string) (text string, size int)
+}
+
+var (
+	backslashes = escaping{`\`, 3, decodeBackslash}
+	webEscapes  = escaping{"%&", 2, decodeWeb}
+)
+
+// views yields s with one more layer of escapes undone each time.
+func views(s string) iter.Seq[view] {
+	return func(yield func(view) bool) {
+		v := view{text: s}
+		for _, e := range []escaping{backslashes, webEscapes} {
+			for range e.layers {
+				next := e.undo(v)
+				if len(next.text) == len(v.text) {
+					break
+				}
+				if v = next; !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// undo removes one layer of escapes. Where there is any, the text gets shorter.
+func (e escaping) undo(v view) view {
+	var text []byte
+	var offsets []int32
+	done := 0
+	copyTo := func(end int) {
+		text = append(text, v.text[done:end]...)
+		for ; done < end; done++ {
+			offsets = append(offsets, int32(v.source(done)))
+		}
+	}
+	for i := 0; ; {
+		n := strings.IndexAny(v.text[i:], e.starts)
+		if n < 0 {
+			break
+		}
+		i += n
+		decoded, size := e.decode(v.text[i:])
+		if size == 0 {
+			i++
+			continue
+		}
+		if text == nil {
+			text, offsets = make([]byte, 0, len(v.text)), make([]int32, 0, len(v.text))
+		}
+		copyTo(i)
+		text = append(text, decoded...)
+		for range len(decoded) {
+			offsets = append(offsets, int32(v.source(i)))
+		}
+		i += size
+		done = i
+	}
+	if text == nil {
+		return v
+	}
+	copyTo(len(v.text))
+	return view{string(text), append(offsets, int32(v.source(done)))}
+}
+
+func decodeBackslash(s string) (text string, size int) {
+	const written, meant = `"'\/nrtbf`, "\"'\\/\n\r\t\b\f"
+	if len(s) < 2 {
+		return "", 0
+	}
+	if i := strings.IndexByte(written, s[1]); i >= 0 {
+		return meant[i : i+1], 2
+	}
+	r, ok := hexAfter(s, `\u`, 4)
+	if !ok {
+		return "", 0
+	}
+	if low, ok := hexAfter(s[6:], `\u`, 4); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+		return string(utf16.DecodeRune(r, low)), 12
+	}
+	return string(r), 6
+}
+
+func decodeWeb(s string) (text string, size int) {
+	if b, ok := hexAfter(s, "%", 2); ok {
+		return string([]byte{byte(b)}), 3
+	}
+	if end := strings.IndexByte(s[:min(len(s), 8)], ';') + 1; s[0] == '&' && end > 3 && alnum.covers(strings.TrimPrefix(s[1:end-1], "#")) {
+		if text := html.UnescapeString(s[:end]); len(text) == 1 {
+			return text, end
+		}
+	}
+	return "", 0
+}
+
+func hexAfter(s, prefix string, digits int) (rune, bool) {
+	rest, ok := strings.CutPrefix(s, prefix)
+	if !ok || len(rest) < digits || !alnum.covers(rest[:digits]) {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(rest[:digits], 16, 16)
+	return rune(n), err == nil
+}

@@ -1,0 +1,178 @@
+package redact
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A kind says what a name tells about its value, and so how much the value itself must look like a secret.
+type kind uint8
+
+const (
+	harmless      kind = iota
+	ambiguous          // Such as "key": secret only if long and unlike an id.
+	likely             // Such as MAPS_KEY or "?code=": secret if random.
+	group              // Such as "secrets": its values are secret unless they are words.
+	token              // Secret unless it is a reference, an address or a message.
+	password           // The same, and even a short word or a number.
+	authorization      // A scheme and a credential.
+	cookie             // A list of names and values.
+	sensitive          // Marked by its descriptor.
+)
+
+// heads are the words that end a secret's name.
+var heads = newLexicon(map[kind]string{
+	ambiguous:     "key code sig signature auth hmac salt session sid",
+	group:         "secrets credentials credential creds passwords tokens apikeys",
+	token:         "token jwt bearer sas pat psk",
+	password:      "pass pw pwd psw pswd passwd password passphrase passcode passwort kennwort wachtwoord senha secret pin otp totp cvv cvc",
+	authorization: "authorization authorisation",
+	cookie:        "cookie cookies",
+})
+
+// compounds end a secret's name even where nothing marks the start of the word, as in PGPASSWORD.
+var compounds = map[kind][]string{
+	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature"},
+	password: {"password", "passwd", "passphrase", "passcode", "pincode", "secret", "sshpass", "dbpass", "requirepass"},
+}
+
+// fillers may follow the head without changing its meaning, as in "passwordValue".
+var fillers = wordSet(`value text string header hash plain plaintext raw base hex pem data
+	prod production live dev test staging old new confirm confirmation primary secondary`)
+
+// secretKeys make a "key" a credential.
+var secretKeys = wordSet(`api access secret private account shared signing encryption decryption master subscription
+	license licence client app application auth authentication authorization function functions consumer hmac ssh
+	storage webhook service session sas admin jwt aes security validation machine deploy integration preshared`)
+
+// innocent words make the name that they precede harmless.
+var innocent = wordSet(`cancellation continuation page next paging pagination max min num count total concurrency sync skip
+	delta idempotency unexpected expected syntax stop eos bos per get has is require requires validate verify check
+	public publishable partition row cache foreign sort routing correlation lookup object blob dedup deduplication
+	first second single multi render error status country postal zip`)
+
+// endings rules out most names by their last three letters.
+var endings = func() (s sieve) {
+	words := slices.Concat(slices.Collect(maps.Keys(heads)), slices.Collect(maps.Keys(fillers)), compounds[token], compounds[password])
+	for _, word := range words {
+		s.add(ending(word))
+	}
+	return s
+}()
+
+func ending(word string) (key uint32) {
+	for i := max(len(word)-3, 0); i < len(word); i++ {
+		key = key<<8 | uint32(word[i]|0x20)
+	}
+	return key
+}
+
+// kindOf classifies the name that s ends with. It reads back across separators, so
+// s may be a key ("smtp_password") or the text up to a word ("… the API key").
+func (r *Redactor) kindOf(s string) kind {
+	for _, key := range r.keys {
+		if endsWithKey(s, key) {
+			return password
+		}
+	}
+	return builtInKind(s)
+}
+
+func builtInKind(s string) kind {
+	for range 3 {
+		s = trimName(s)
+		if e := ending(s); !endings.mayHave(e) && e&0xffff != 'p'<<8|'w' {
+			break
+		}
+		rest, word := lastWord(s)
+		if !fillers.get(word) {
+			return headKind(s, rest, word)
+		}
+		s = rest
+	}
+	return harmless
+}
+
+func headKind(name, rest, head string) kind {
+	k := heads.get(head)
+	for _, compoundKind := range []kind{token, password} {
+		for _, compound := range compounds[compoundKind] {
+			if k <= ambiguous && hasSuffixFold(name, compound) {
+				k, rest = compoundKind, name[:len(name)-len(compound)]
+			}
+		}
+	}
+	if k == harmless {
+		return harmless
+	}
+	_, before := lastWord(trimName(rest))
+	// In a sentence, "check password: …" still gives one.
+	if innocent.get(before) && (k != password || len(head) <= 4 || !strings.HasSuffix(rest, " ")) {
+		return harmless
+	}
+	switch isKey := strings.EqualFold(head, "key"); {
+	case k != ambiguous:
+		return k
+	case isKey && secretKeys.get(before):
+		return token
+	case strings.EqualFold(head, "auth"):
+		return group
+	case head == "KEY" && strings.HasSuffix(rest, "_"), strings.EqualFold(head, "code") && secretKeys.get(before):
+		return likely
+	}
+	return ambiguous
+}
+
+// trimName drops the separator and the number that may end a part of a name.
+func trimName(s string) string {
+	for n := 0; n < 5 && s != "" && (is(s[len(s)-1], digit|joiner) || oneOf(s[len(s)-1], " .:")); n++ {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+// lastWord splits off the last word of camelCase or separated text.
+func lastWord(s string) (rest, word string) {
+	i, limit := len(s), max(len(s)-maxWord-1, 0)
+	for i > limit && is(s[i-1], lower) {
+		i--
+	}
+	if i < len(s) {
+		if i > limit && is(s[i-1], upper) {
+			i--
+		}
+		return s[:i], s[i:]
+	}
+	for i > limit && is(s[i-1], upper) {
+		i--
+	}
+	return s[:i], s[i:]
+}
+
+func isKeyByte(b byte) bool { return is(b, alnum) || b > 0x7f }
+
+// foldKey reduces a tenant's key to its lower-case letters and digits.
+func foldKey(key string) string {
+	var folded []byte
+	for _, b := range []byte(key) {
+		if isKeyByte(b) {
+			folded = append(folded, toLower(b))
+		}
+	}
+	return string(folded)
+}
+
+// endsWithKey reports whether the last words of s spell a folded key.
+func endsWithKey(s, key string) bool {
+	i := len(s)
+	for k := len(key) - 1; k >= 0; k-- {
+		for n := 0; n < 2 && i > 0 && !isKeyByte(s[i-1]); n++ {
+			i--
+		}
+		if i--; i < 0 || toLower(s[i]) != key[k] {
+			return false
+		}
+	}
+	return i == 0 || !is(s[i-1], letter) || is(s[i], upper) && is(s[i-1], lower)
+}

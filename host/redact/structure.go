@@ -1,0 +1,308 @@
+package redact
+
+import (
+	"strings"
+
+	"github.com/weaver/weaver/sdk/jsontree"
+)
+
+// A role is what a key means to the rules, apart from naming a secret.
+type role uint8
+
+const (
+	content  role = iota + 1 // Holds the value that its object wraps or names.
+	label                    // Names the content beside it.
+	language                 // Gives the syntax of the content beside it.
+	identity                 // Is something that other parts of a workflow refer to.
+	caption                  // Lists or holds names.
+)
+
+var roles = newLexicon(map[role]string{
+	content:  "value values $values _items _island expression defaultvalue default currentvalue",
+	label:    "name key input variable header field parameter property setting variablename outputname inputname parametername headername",
+	language: "type syntax",
+	identity: `id nodeid typename activity port source target sourceport targetport start definitionid activityid
+		activitynodeid activitytype storagedrivertypename storagedrivertype missingtypename workflowdefinitionid workflowdefinitionversionid`,
+	caption: "label outcomes possibleoutcomes branches expectedstatuscodes connections status substatus eventname initialstate currentstate",
+})
+
+// A dialect is how an expression's text is to be read.
+type dialect uint8
+
+const (
+	verbatim dialect = iota
+	script
+	pointer // The name of a variable, an input or an entry in Elsa's secret store.
+)
+
+var dialects = newLexicon(map[dialect]string{
+	script:  "javascript csharp python",
+	pointer: "variable input output secret",
+})
+
+// aboutSecrets are the last words of keys that describe a credential and hold none.
+var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
+	domain description scope scopes region version at expires tenant audience issuer algorithm path file ref account`)
+
+// A finding is a key, a string or a number with secrets in it.
+type finding struct {
+	cell
+	leaf
+	spans []span
+}
+
+func secretsOf(findings []finding) (secrets []string) {
+	for _, f := range findings {
+		for _, sp := range f.spans {
+			secrets = append(secrets, f.text[sp.start:sp.end])
+		}
+	}
+	return secrets
+}
+
+// maxEmbedding is how many levels of JSON inside strings are read as JSON. Deeper ones are read as text.
+const maxEmbedding = 4
+
+// A walker applies the rules to a tape.
+type walker struct {
+	*Redactor
+	*tape
+	// sensitive holds the inputs that descriptors mark. It is non-nil in a definition.
+	sensitive map[*jsontree.Node]bool
+	embedding int
+	findings  []finding
+}
+
+func (r *Redactor) findInTree(tree *jsontree.Node, sensitive map[*jsontree.Node]bool) []finding {
+	w := walker{Redactor: r, tape: tapes.Get().(*tape), sensitive: sensitive}
+	defer w.release()
+	w.addTree(tree)
+	w.value(0, setting{}, sensitive != nil)
+	return w.findings
+}
+
+// findInJSON returns the tidy spans to hide in s, and whether s is JSON.
+func (r *Redactor) findInJSON(s string, in setting, embedding int) (spans []span, ok bool) {
+	w := walker{Redactor: r, tape: tapes.Get().(*tape), embedding: embedding}
+	defer w.release()
+	if w.addJSON(s, 0, 0) != len(s) {
+		return nil, false
+	}
+	w.value(0, in, false)
+	for _, f := range w.findings {
+		start := int(f.start)
+		v := backslashes.undo(view{text: s[start:f.end]})
+		for _, sp := range f.spans {
+			spans = append(spans, span{start: start + v.source(sp.start), end: start + v.source(sp.end), number: f.kind == jsontree.Number})
+		}
+	}
+	return spans, true
+}
+
+// value walks the value at i. Structural says that its ids and types are those of a definition.
+func (w *walker) value(i int, in setting, structural bool) {
+	if len(w.sensitive) > 0 && w.sensitive[w.leaves[i].node] {
+		in.kind = sensitive
+	}
+	switch c := &w.cells[i]; c.kind {
+	case jsontree.Object:
+		w.object(i, in, structural)
+	case jsontree.Array:
+		previous := ""
+		for item := i + 1; item < int(c.next); item = int(w.cells[item].next) {
+			itemIn := in
+			if previous != "" && in.kind == harmless {
+				itemIn.kind = w.kindAfterItem(previous, item == i+2 && w.cells[item].next == c.next)
+			}
+			w.value(item, itemIn, structural)
+			previous = w.cells[item].text
+		}
+	case jsontree.String:
+		w.report(i, w.inString(c.text, in))
+	case jsontree.Number:
+		isKnown := len(c.text) >= 6 && len(w.known) > 0 && !in.naming && len(w.inString(c.text, setting{})) > 0
+		if isKnown || in.kind >= token && in.kind.isSecret(c.text) {
+			w.report(i, []span{{end: len(c.text)}})
+		}
+	}
+}
+
+// kindAfterItem classifies an item by the one before it, as in ["--password", "…"] or the pair ["X-Api-Key", "…"].
+func (w *walker) kindAfterItem(previous string, isPair bool) kind {
+	switch {
+	case previous[0] == '-' && wordChar.covers(previous):
+		return w.kindOf(previous)
+	case isPair && len(previous) <= maxWord:
+		return min(w.kindOf(previous), likely)
+	}
+	return harmless
+}
+
+func (w *walker) report(i int, spans []span) {
+	if len(spans) == 0 {
+		return
+	}
+	f := finding{cell: w.cells[i], spans: spans}
+	if len(w.leaves) > 0 {
+		f.leaf = w.leaves[i]
+	}
+	w.findings = append(w.findings, f)
+}
+
+func (w *walker) object(object int, in setting, structural bool) {
+	var contents *setting
+	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
+		key, value := w.cells[i].text, &w.cells[i+1]
+		if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
+			w.report(i, w.inString(key, setting{naming: true}))
+		}
+		if value.kind == jsontree.Null || value.kind == jsontree.Bool {
+			continue
+		}
+		member, r := setting{kind: w.kindOf(key), naming: in.naming}, w.roleOf(key, in)
+		switch r {
+		case content:
+			if contents == nil {
+				contents = new(w.contentSetting(object, in))
+			}
+			member = *contents
+		case label, language, identity, caption:
+			member.naming = value.kind != jsontree.Object || r == caption || in.naming
+			member.fixed = structural && (r == identity || r == language) && value.kind == jsontree.String
+		default:
+			_, word := lastWord(key)
+			if member.kind < token && (in.kind == group || in.kind == cookie || in.kind == sensitive) && value.kind == jsontree.String && !aboutSecrets.get(word) {
+				member.kind = in.kind
+			}
+		}
+		if key == "outputs" && w.bindsOutputs(object, i+1) {
+			continue
+		}
+		w.value(i+1, member, structural && (r != content || value.kind == jsontree.Object && !strings.EqualFold(key, "value")))
+	}
+}
+
+// roleOf spares the lookup where no role but content could matter.
+func (w *walker) roleOf(key string, in setting) role {
+	if len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedc$\x7f")) {
+		return 0
+	}
+	return roles.get(key)
+}
+
+// bindsOutputs reports whether outputs belongs to an activity in compact form, and holds only names of variables.
+func (w *walker) bindsOutputs(activity, outputs int) bool {
+	if w.cells[outputs].kind != jsontree.Object {
+		return false
+	}
+	for _, c := range w.cells[outputs+1 : w.cells[outputs].next] {
+		if c.kind != jsontree.String || len(c.text) > 2*maxWord || !wordChar.covers(c.text) || isRandom(c.text, minToken) {
+			return false
+		}
+	}
+	return w.member(activity, "type") > 0 && w.member(activity, "id") > 0
+}
+
+// contentSetting returns the setting of what an object wraps, such as an
+// expression's text, or of what it names, such as a variable's value.
+func (w *walker) contentSetting(object int, in setting) setting {
+	out := setting{kind: in.kind, naming: in.naming}
+	var ownName, otherName kind
+	var d dialect
+	isActivity := false
+	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
+		switch key := w.cells[i].text; roles.get(key) {
+		case language:
+			d = max(d, dialects.get(w.cells[i+1].text))
+		case label:
+			name := w.nameAt(i + 1)
+			if value := w.member(object, "value"); len(name) > 2*maxWord || value > 0 && name == w.cells[value].text {
+				continue // An option in a list has its name as its value.
+			}
+			if strings.EqualFold(key, "name") {
+				ownName = w.kindOf(name)
+			} else {
+				otherName = max(otherName, w.kindOf(name))
+			}
+		default:
+			isActivity = isActivity || strings.EqualFold(key, "customProperties")
+		}
+	}
+	switch {
+	case ownName != harmless && !isActivity:
+		out.kind = max(out.kind, ownName, otherName)
+	case d == pointer:
+		return setting{naming: true}
+	default:
+		out.kind = max(out.kind, otherName)
+	}
+	// Beside a script there may be the value that it gave.
+	out.script = d == script && (w.member(object, "value") == 0 || w.member(object, "expression") == 0)
+	return out
+}
+
+// nameAt returns a name that is given as a string, as a variable or as a literal input.
+func (w *walker) nameAt(i int) string {
+	if name := w.member(i, "name"); name > 0 {
+		return w.cells[name].text
+	}
+	if expression := w.member(i, "expression"); expression > 0 {
+		if value := w.member(expression, "value"); value > 0 {
+			return w.cells[value].text
+		}
+	}
+	return w.cells[i].text
+}
+
+// looksLikeJSON reports whether a string seems to hold an object or an array.
+func looksLikeJSON(s string) bool {
+	i := space.end(s, 0)
+	return i < len(s) && (s[i] == '{' || s[i] == '[' && markerLen(s[i:]) == 0)
+}
+
+// inString returns the tidy spans to hide in a string.
+func (w *walker) inString(s string, in setting) []span {
+	if len(s) < minKnown && in.kind == harmless && len(w.patterns) == 0 {
+		return nil
+	}
+	if looksLikeJSON(s) && w.embedding < maxEmbedding && !in.script {
+		if spans, ok := w.findInJSON(s, in, w.embedding+1); ok {
+			return spans
+		}
+	}
+	sc := scanner{Redactor: w.Redactor, setting: in}
+	sc.scan(s, 0)
+	switch {
+	case in.kind == harmless:
+	case in.script:
+		sc.hideLiterals(in.kind)
+	default:
+		sc.hideValue(in.kind, 0, len(s))
+	}
+	return tidy(s, sc.spans)
+}
+
+// hideLiterals hides the strings in a script whose result is secret. A string
+// that is passed to a function or compared must look like a secret, and not like a name.
+func (sc *scanner) hideLiterals(k kind) {
+	for i := 0; i < len(sc.s); i++ {
+		if !is(sc.s[i], quote) {
+			continue
+		}
+		start, end := i+1, i+1
+		for end < len(sc.s) && sc.s[end] != sc.s[i] {
+			if end++; sc.s[end-1] == '\\' && end < len(sc.s) {
+				end++
+			}
+		}
+		v := sc.s[start:end]
+		before := strings.TrimSuffix(strings.TrimSpace(sc.s[:i]), "return")
+		isResult := before == "" && strings.Trim(sc.s[min(end+1, len(sc.s)):], "; \r\n") == ""
+		credential := v[schemeLen(v):]
+		isArgument := strings.HasSuffix(before, "(") || strings.HasSuffix(before, "[")
+		if isResult || isMixed(credential) && !strings.ContainsAny(v, "{") && (!isArgument || isRandom(v, 12) || classesOf(v)&symbol != 0) {
+			sc.hideValue(k, start, end)
+		}
+		i = end
+	}
+}
