@@ -203,11 +203,19 @@ func highestVersion(c *Catalog, typeName string) int {
 	return 1
 }
 
-// isHidden recognises notes, bookkeeping and the outcome switches that are off.
+// isHidden recognises notes, bookkeeping, the outcome switches that are off,
+// and a port whose name the compact form needs for itself.
 func isHidden(typeName string, m jsontree.Member) bool {
-	return strings.HasPrefix(m.Key, "_") && !holdsChild(m.Value, m.Key) || hasFold(constructionKeys, m.Key) ||
-		typeName == notFoundType && hasFold(notFoundKeys, m.Key) ||
-		strings.HasSuffix(m.Key, "Outcome") && isBlank(m.Value)
+	switch {
+	case strings.HasPrefix(m.Key, "_"):
+		return !holdsChild(m.Value, m.Key)
+	case strings.HasSuffix(m.Key, "Outcome"):
+		return isBlank(m.Value)
+	case hasFold(compactActivityKeys, m.Key) || strings.EqualFold(m.Key, "omitted"):
+		return holdsChild(m.Value, m.Key)
+	default:
+		return hasFold(constructionKeys, m.Key) || typeName == notFoundType && hasFold(notFoundKeys, m.Key)
+	}
 }
 
 // structure copies a port or a list of cases, converting the activities and conditions in it.

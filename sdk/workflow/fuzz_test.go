@@ -99,6 +99,7 @@ func TestScrambledDocumentsAndChanges(t *testing.T) {
 func FuzzDocument(f *testing.F) {
 	f.Add(awkward(f).Tree.JSON())
 	f.Add([]byte(`{"root": {"type": "Elsa.Flowchart", "activities": [1, null, {"type": "T"}], "connections": [{}, 2], "variables": [3]}}`))
+	f.Add([]byte(`{"root": {"id": "a", "type": "T", "text": "x", "inputs": {"id": "b", "type": "T"}, "cases": [{"k": 1, "K": 2}]}}`))
 	c := sampleCatalog(f)
 	f.Fuzz(func(t *testing.T, data []byte) { checkDocument(t, data, c) })
 }
