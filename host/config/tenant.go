@@ -38,6 +38,12 @@ type ElsaSource struct {
 	APIKey   string `yaml:"apiKey"`
 	Username string `yaml:"username"`
 	Password string `yaml:"password"`
+	// TenantHeader and TenantClaim are set where the server has changed Elsa's names for them.
+	TenantHeader string `yaml:"tenantHeader"`
+	TenantClaim  string `yaml:"tenantClaim"`
+	// Timeout bounds one request, and Concurrency the requests under way; 0 is the default.
+	Timeout     time.Duration `yaml:"timeout"`
+	Concurrency int           `yaml:"concurrency"`
 }
 
 // Redact adds to what is hidden.
@@ -57,6 +63,7 @@ func (t Tenant) check(c *checker, at string) {
 	c.require(t.Source.History >= 0 && t.Source.SyncInterval >= 0, "%s.source: history and syncInterval cannot be negative", at)
 	if elsa.URL != "" {
 		c.webURL(elsa.URL, at+".source.elsa.url")
+		c.require(elsa.Timeout >= 0 && elsa.Concurrency >= 0, "%s.source.elsa: timeout and concurrency cannot be negative", at)
 		c.require((elsa.APIKey == "") != (elsa.Username == ""), "%s.source.elsa needs either apiKey, or username and password", at)
 	}
 }
