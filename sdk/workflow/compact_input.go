@@ -36,7 +36,11 @@ func (r *reader) condition(stored *jsontree.Node) *jsontree.Node {
 	if body == nil {
 		return stored
 	}
-	return cmp.Or(r.expression(body, "Boolean"), &jsontree.Node{})
+	value := cmp.Or(r.expression(body, "Boolean"), &jsontree.Node{})
+	if holdsChild(value, "condition") {
+		return compactExpression("Object", value) // Data, although it has an id and a type.
+	}
+	return value
 }
 
 func isWrapper(stored *jsontree.Node) bool {

@@ -57,7 +57,7 @@ func TestElsa2FilesAreNamed(t *testing.T) {
 
 func TestParseNamesTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		`{"root": `:                         "invalid JSON: line ",
+		`{"root":`:                          "invalid JSON: line ",
 		`[]`:                                "not an object",
 		`{"name":"package"}`:                `no "root"`,
 		`{"root":"/srv"}`:                   "not an activity",

@@ -14,11 +14,13 @@ type Edited struct {
 	Document *Document
 	// Renames maps an activity's id in the baseline to its new one.
 	Renames map[string]string
-	// Diagnostics are faults in what the author wrote that Document cannot show.
+	// Diagnostics are faults in what the author wrote that Document cannot show. An Error's path is as Locate gives it.
 	Diagnostics []Diagnostic
 
-	compactDraft *jsontree.Node // as authored, for Locate
-	touchedBy    map[string]int // activity id -> the last operation on it
+	// These serve Locate.
+	compactDraft *jsontree.Node
+	touches      map[string][]touch // by activity id
+	connectedBy  map[string]int     // the path of a new connection -> its operation
 }
 
 // Edit applies a change to a copy of baseline, or with a nil baseline makes a new workflow.
@@ -66,6 +68,11 @@ func Edit(baseline *Document, change Change, c *Catalog) (*Edited, error) {
 		}
 	}
 	m.warnOfRenamedIDs(activities)
+	for i, d := range m.edited.Diagnostics {
+		if d.Severity == Error {
+			m.edited.Diagnostics[i].Path = m.edited.Locate(d)
+		}
+	}
 	return m.edited, nil
 }
 

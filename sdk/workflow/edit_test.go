@@ -193,7 +193,8 @@ func TestNothingAnAuthorWroteIsDroppedInSilence(t *testing.T) {
 
 func TestFindingsPointAtTheOperation(t *testing.T) {
 	edited, err := workflow.Edit(awkward(t), operations(t, `{"op": "renameActivity", "activityId": "call", "newId": "pay"},
-	 {"op": "setInput", "activityId": "fax", "input": "pin", "value": 1}`), sampleCatalog(t))
+	 {"op": "setInput", "activityId": "fax", "input": "pin", "value": 1}, {"op": "connect", "from": "hook", "to": "steps", "port": "Yes"},
+	 {"op": "setInput", "activityId": "hook", "input": "pth", "value": "x"}, {"op": "setInput", "activityId": "hook", "input": "path", "value": "x"}`), sampleCatalog(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -201,7 +202,16 @@ func TestFindingsPointAtTheOperation(t *testing.T) {
 	for _, d := range edited.Diagnostics {
 		got = append(got, d.Code+" "+edited.Locate(d))
 	}
-	want := []string{"activity-not-installed $.operations[1]", "renamed-in-script $.root.activities[3].activities[1].text"}
+	for _, d := range validate.Check(edited.Document, validate.Env{Catalog: sampleCatalog(t)}) {
+		if path := edited.Locate(d); path != d.Path {
+			got = append(got, d.Code+" "+path)
+		}
+	}
+	slices.Sort(got)
+	want := []string{
+		"activity-not-installed $.operations[1]", "renamed-in-script $.root.activities[3].activities[1].text",
+		"unknown-input $.operations[3]", "unknown-outcome $.operations[2]",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -2,24 +2,31 @@ package workflow
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
+// touch records that an operation set one key of an activity or, with no key, wrote all of it.
+type touch struct {
+	operation int
+	key       string
+}
+
 // Locate returns the path of a finding in what the author sent: within a compact draft, as
-// in $.activities[1].inputs.to, or the last operation on its activity, as in $.operations[2].
+// in $.activities[1].inputs.to, or the operation that caused it, as in $.operations[2].
 // Where there is no such place it returns the finding's own path, which is in Elsa's JSON.
 func (e *Edited) Locate(d Diagnostic) string {
-	if i, ok := e.touchedBy[d.ActivityID]; ok {
+	steps := strings.FieldsFunc(strings.TrimPrefix(d.Path, "$"), func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+	if i, ok := e.operationAt(d, steps); ok {
 		return itemPath("$.operations", i)
 	}
 	if e.compactDraft == nil {
 		return d.Path
 	}
 	node, path := e.compactDraft, "$"
-	steps := strings.FieldsFunc(strings.TrimPrefix(d.Path, "$"), func(r rune) bool { return r == '.' || r == '[' || r == ']' })
 	for i, step := range steps {
 		if i == 0 && step == "root" {
 			if step = "rootActivity"; node.Get(step) == nil {
@@ -33,6 +40,18 @@ func (e *Edited) Locate(d Diagnostic) string {
 		node, path = next, nextPath
 	}
 	return path
+}
+
+func (e *Edited) operationAt(d Diagnostic, steps []string) (operation int, ok bool) {
+	if operation, ok = e.connectedBy[d.Path[:strings.LastIndexByte(d.Path, ']')+1]]; ok {
+		return operation, true
+	}
+	for _, t := range slices.Backward(e.touches[d.ActivityID]) {
+		if t.key == "" || hasFold(steps, t.key) {
+			return t.operation, true
+		}
+	}
+	return 0, false
 }
 
 // authoredStep follows one step of a path in Elsa's JSON through a compact draft.

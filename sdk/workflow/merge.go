@@ -24,6 +24,8 @@ type merger struct {
 	scopes []map[string]*jsontree.Node
 	// intact holds the ids of the variables that have kept their name and type so far.
 	intact map[string]bool
+	// linkedBy holds the operation that made each new connection.
+	linkedBy map[link]int
 }
 
 func newMerger(doc *Document, c *Catalog) *merger {

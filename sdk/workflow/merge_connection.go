@@ -43,6 +43,9 @@ func (m *merger) mergeConnections(a *merging, parked []*jsontree.Node) {
 			continue
 		default:
 			node = l.stored(flat)
+			if operation, ok := m.linkedBy[l]; ok {
+				m.edited.connectedBy[at.item(len(merged)).path] = operation
+			}
 		}
 		merged = append(merged, node)
 	}

@@ -67,7 +67,7 @@ func (m *merger) applyOperations(list []*jsontree.Node) error {
 	all := jsontree.NewArray(list...).Clone()
 	e := &editor{merger: m, draft: m.read(all), byID: map[string][]*entry{}}
 	e.root = e.register(e.draft.Get("rootActivity"), e.draft, nil)
-	m.edited.touchedBy = map[string]int{}
+	m.edited.touches, m.edited.connectedBy, m.linkedBy = map[string][]touch{}, map[string]int{}, map[link]int{}
 	for i, op := range all.Items {
 		e.index = i
 		if err := e.apply(op); err != nil {
@@ -151,11 +151,16 @@ func (e *editor) hint(id string) string {
 
 // target returns the activity that an operation names.
 func (e *editor) target(op *jsontree.Node) (*entry, error) {
-	a, err := e.find(op.Get("activityId").Str())
-	if err == nil {
-		e.edited.touchedBy[a.id()] = e.index
+	return e.find(op.Get("activityId").Str())
+}
+
+// touch blames the current operation for faults in one key of an activity or, with no key, in it and its descendants.
+func (e *editor) touch(activity *jsontree.Node, key string) {
+	id := activity.Get("id").Str()
+	e.edited.touches[id] = append(e.edited.touches[id], touch{e.index, key})
+	if key == "" {
+		eachChild(activity, func(child, _ *jsontree.Node) { e.touch(child, "") })
 	}
-	return a, err
 }
 
 // owner returns the activity that an operation names or, if it names none, the workflow.

@@ -19,6 +19,7 @@ func (e *editor) addActivity(op *jsontree.Node) error {
 		return err
 	}
 	e.adopt(op.Get("activity"), nil)
+	e.touch(op.Get("activity"), "")
 	return e.attach(op.Get("activity"), parent, op.Get("port").Str(), op.Get("index"))
 }
 
@@ -51,7 +52,7 @@ func (e *editor) attach(activity *jsontree.Node, parent *entry, port string, ind
 	default:
 		holder.Set(key, activity)
 	}
-	e.edited.touchedBy[e.register(activity, holder, parent).id()] = e.index
+	e.register(activity, holder, parent)
 	return nil
 }
 
@@ -125,7 +126,7 @@ func (e *editor) removeActivity(op *jsontree.Node) error {
 	}
 	for _, in := range inbound {
 		for _, out := range outbound {
-			addLink(a.parent.node, link{in.from, out.to, in.port})
+			e.addLink(a.parent.node, link{in.from, out.to, in.port})
 		}
 	}
 	return nil
@@ -172,6 +173,7 @@ func (e *editor) replaceActivity(op *jsontree.Node) error {
 	e.release(a.node, reusable)
 	*a.node = *replacement
 	e.adopt(a.node, reusable)
+	e.touch(a.node, "")
 	e.registerChildren(a)
 	return nil
 }
@@ -194,7 +196,7 @@ func (e *editor) rename(a *entry, id string) error {
 		return fmt.Errorf("another activity has the id %q", id)
 	}
 	delete(e.byID, old)
-	e.byID[id], e.takenIDs[id], e.edited.touchedBy[id] = []*entry{a}, true, e.index
+	e.byID[id], e.takenIDs[id], e.edited.touches[id] = []*entry{a}, true, e.edited.touches[old]
 	a.node.Set("id", jsontree.NewString(id))
 	if a.parent == nil {
 		return nil

@@ -25,7 +25,7 @@ func (e *editor) flowchartFor(l link) (*entry, error) {
 func (e *editor) connect(op *jsontree.Node) error {
 	flowchart, err := e.flowchartFor(compactLink(op))
 	if err == nil {
-		addLink(flowchart.node, compactLink(op))
+		e.addLink(flowchart.node, compactLink(op))
 	}
 	return err
 }
@@ -68,9 +68,10 @@ func (e *editor) insertActivity(op *jsontree.Node) error {
 	}
 	activity := op.Get("activity")
 	e.adopt(activity, nil)
+	e.touch(activity, "")
 	id := activity.Get("id").Str()
-	addLink(flowchart.node, link{cut.from, id, cut.port})
-	addLink(flowchart.node, link{id, cut.to, cmp.Or(op.Get("outcome").Str(), OutcomeDone)})
+	e.addLink(flowchart.node, link{cut.from, id, cut.port})
+	e.addLink(flowchart.node, link{id, cut.to, cmp.Or(op.Get("outcome").Str(), OutcomeDone)})
 	return e.attach(activity, flowchart, "", nil)
 }
 
@@ -82,10 +83,10 @@ func linksOf(flowchart *jsontree.Node) []link {
 	return links
 }
 
-func addLink(flowchart *jsontree.Node, l link) {
+func (e *editor) addLink(flowchart *jsontree.Node, l link) {
 	list := ensure(flowchart, "connections", jsontree.Array)
 	if !slices.ContainsFunc(list.Items, func(n *jsontree.Node) bool { return n.Get("to").Str() == l.to && compactLink(n) == l }) {
-		list.Items = append(list.Items, l.compact())
+		list.Items, e.linkedBy[l] = append(list.Items, l.compact()), e.index
 	}
 }
 

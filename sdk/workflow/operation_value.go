@@ -35,6 +35,7 @@ func (e *editor) replaceInput(op, value *jsontree.Node) (known bool, err error) 
 	}
 	inputs := ensure(a.node, "inputs", jsontree.Object)
 	key := inputKey(e.descriptor(a), inputs, op.Get("input").Str())
+	e.touch(a.node, key)
 	known = inputs.Get(key) != nil || e.descriptor(a).Input(key) != nil
 	if !hasFold(structuredKeys, key) {
 		inputs.Set(key, value)
@@ -55,6 +56,7 @@ func (e *editor) replaceInput(op, value *jsontree.Node) (known bool, err error) 
 func (e *editor) bindOutput(op *jsontree.Node) error {
 	a, err := e.target(op)
 	if err == nil {
+		e.touch(a.node, op.Get("output").Str())
 		ensure(a.node, "outputs", jsontree.Object).Set(op.Get("output").Str(), op.Get("variable"))
 	}
 	return err
@@ -103,6 +105,7 @@ func (e *editor) setProperty(op *jsontree.Node) error {
 	case owner == e.draft && strings.EqualFold(name, "customProperties") && value.Is(jsontree.Null):
 		value = jsontree.NewObject()
 	}
+	e.touch(owner, name)
 	owner.Set(spelled(allowed, name), value)
 	return nil
 }
