@@ -15,6 +15,7 @@ func (c *Config) Secrets() []string {
 		password, _ := database.User.Password()
 		secrets = append(secrets, password, database.Query().Get("password"))
 	}
+	secrets = append(secrets, c.Plugins.secrets()...)
 	for _, token := range c.Auth.Tokens {
 		secrets = append(secrets, token.Token)
 	}

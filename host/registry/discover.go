@@ -23,7 +23,7 @@ const (
 	settleTime = 50 * time.Millisecond
 	// absenceGrace covers the moment between removing a binary and writing its successor.
 	absenceGrace = 400 * time.Millisecond
-	// patience is how long one slow vendor's plugin may hold up the host, or another plugin.
+	// patience is how long one slow vendor's plugin may hold up the host; it may hold up another plugin for half that.
 	patience = 3 * time.Second
 )
 

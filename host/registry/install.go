@@ -125,7 +125,7 @@ func (f *family) install(ctx context.Context, path string, elders []<-chan struc
 		next.drop()
 		return err
 	}
-	turn, cancel := context.WithTimeout(ctx, patience)
+	turn, cancel := context.WithTimeout(ctx, patience/2)
 	defer cancel()
 	for _, elder := range elders {
 		await(turn, elder)

@@ -63,7 +63,8 @@ func (r *Registry) Acquire(ctx context.Context, plugin, tenant string) (*Lease, 
 func (f *family) slotsFor(tenant string, kind sdk.Kind) *slots {
 	f.registry.mu.Lock()
 	defer f.registry.mu.Unlock()
-	seat := f.seat(tenant)
+	// The kind may be learnt, or change, after the first call.
+	seat := string(kind) + " " + f.seat(tenant)
 	if f.slots[seat] == nil {
 		limit := toolCalls
 		if kind == sdk.KindProvider {
