@@ -101,7 +101,7 @@ var plainWords = map[string]string{
 	"Elsa.DispatchWorkflow":                childWords + " background asynchronous async fire forget without-waiting",
 	"Elsa.DownloadHttpFile":                "fetch url remote",
 	"Elsa.End":                             "stop terminate workflow",
-	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external block until",
+	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external block until another workflow",
 	"Elsa.ExecuteWorkflow":                 childWords + " synchronous",
 	"Elsa.Fault":                           "throw raise error exception fail failure abort crash reject",
 	"Elsa.Finish":                          "stop terminate end exit quit workflow",

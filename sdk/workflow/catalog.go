@@ -125,7 +125,7 @@ func (c *Catalog) Resolve(typeName string, version int) *Descriptor {
 // ClosestType returns the installed type that a wrong type name most likely means, or "".
 // It sees through a wrong or missing namespace, a display name and a typo.
 func (c *Catalog) ClosestType(typeName string) string {
-	if c == nil {
+	if c == nil || typeName == "" {
 		return ""
 	}
 	lastPart := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

@@ -3,7 +3,6 @@ package validate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -16,12 +15,6 @@ type step struct {
 	hasInbound bool
 	reached    bool
 	outcomes   *outcomes // made on first use
-}
-
-type outcomes struct {
-	names    []string
-	set      map[string]bool
-	complete bool
 }
 
 // chart is the graph of one flowchart.
@@ -75,7 +68,10 @@ func (c *checker) flowchart(a *workflow.Activity) {
 			})
 		default:
 			s.activity = from.Activity
-			c.outcome(s, from, connection)
+			if f := c.outcome(from, connection); f.code != "" {
+				f.about, f.other = from.Type+connection.Port, to.ID
+				c.report(s, f)
+			}
 		}
 		seen[key] = true
 		g.link(connection)
@@ -109,66 +105,6 @@ func (c *checker) dangling(s site, g *chart, connection workflow.Connection) {
 	}
 	if other := g.byID[present]; other != nil {
 		s.activity = other.Activity
-	}
-	c.report(s, f)
-}
-
-func (c *checker) outcomesOf(from *step, d *workflow.Descriptor) *outcomes {
-	if from.outcomes == nil {
-		o := &outcomes{set: map[string]bool{}}
-		o.names, o.complete = d.Outcomes(from.Node)
-		for _, name := range o.names {
-			o.set[name] = true
-			o.complete = o.complete && !isHidden(name)
-		}
-		// A script can set an outcome that it does not list.
-		for literal := range strings.FieldsFuncSeq(from.Literal("script").Str(), func(r rune) bool { return r == '"' || r == '\'' || r == '`' }) {
-			o.set[literal] = true
-		}
-		from.outcomes = o
-	}
-	return from.outcomes
-}
-
-// outcome checks that the connection's source can end with its port.
-func (c *checker) outcome(s site, from *step, connection workflow.Connection) {
-	port, d := connection.Port, c.descriptor(from.Activity)
-	f := finding{code: CodeUnknownOutcome, about: from.Type + port, other: connection.To}
-	switch variant := flowVariants[from.Type]; {
-	case isHidden(port), from.MissingType() != "":
-		return
-	case variant != "" && port != workflow.OutcomeDone:
-		f.code = CodeWrongBranching
-		f.message = fmt.Sprintf("%s has no outcome %s: it runs the activities embedded in it, and then ends with Done.", from.Type, quote(port))
-		f.fix = "To branch with connections, change its type to " + variant + "."
-		c.report(s, f)
-		return
-	case d == nil:
-		return
-	case d.IsTerminal && port == workflow.OutcomeDone:
-		f.severity = workflow.Warning
-		f.message = fmt.Sprintf("%s ends the flow, so %s does not run after it.", from.Type, quote(connection.To))
-		f.fix = "Remove the connection, or put " + quote(from.ID) + " last."
-		c.report(s, f)
-		return
-	case port == workflow.OutcomeDone && len(d.Ports) == 0 && from.Type != flowVariants[forkType]:
-		return
-	}
-	o := c.outcomesOf(from, d)
-	if o.set[port] || !o.complete {
-		return
-	}
-	f.message = fmt.Sprintf("%s never ends with the outcome %s, so the connection to %s is never followed.", from.Type, quote(port), quote(connection.To))
-	f.fix = didYouMean(c.closest(port, func() []string { return o.names }), "Its outcomes are "+listed(o.names)+".")
-	if embedded := d.EmbeddedPort(port); embedded != nil {
-		f.fix = fmt.Sprintf("%s is an embedded port: put the activity inside this one, under %s.", quote(port), quote(embedded.Key()))
-	} else if rules := d.DynamicOutcomes(); len(rules) > 0 {
-		f.fix += " It also has " + strings.Join(rules, "; ") + "."
-	}
-	// Any activity may end with Done without saying so, except those whose whole job is to choose.
-	if port == workflow.OutcomeDone && !(foldSet{"Elsa.FlowDecision", flowSwitch, "Elsa.FlowFork"}).has(from.Type) {
-		f.severity = workflow.Warning
-		f.message = fmt.Sprintf("%s does not list the outcome Done, so the connection to %s may never be followed.", from.Type, quote(connection.To))
 	}
 	c.report(s, f)
 }

@@ -42,8 +42,9 @@ func (c *checker) literal(a *workflow.Activity, in *workflow.InputDescriptor, ke
 func (c *checker) constant(in *workflow.InputDescriptor, e workflow.Expression) finding {
 	kind, itemKind := workflow.KindOf(in.TypeName)
 	value := e.Value
-	isJSON := !strings.EqualFold(e.Syntax, "Literal")
-	if isJSON || kind == workflow.ValueList || kind == workflow.ValueDictionary {
+	isCollection := kind == workflow.ValueList || kind == workflow.ValueDictionary
+	isJSON := isCollection || !strings.EqualFold(e.Syntax, "Literal")
+	if isJSON {
 		value = e.Data()
 	}
 	text := strings.TrimSpace(value.Str())
@@ -51,9 +52,22 @@ func (c *checker) constant(in *workflow.InputDescriptor, e workflow.Expression) 
 	case isHidden(text):
 		return finding{}
 	case isJSON && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")):
-		return finding{code: CodeInvalidLiteral, message: "is not valid JSON.", fix: "Use double quotes around names and strings, and no trailing comma."}
+		f := finding{code: CodeInvalidLiteral, message: "is not valid JSON.", fix: "Use double quotes around names and strings, and no trailing comma."}
+		if !isCollection {
+			f.severity = workflow.Warning // Elsa passes it on as text.
+		}
+		return f
 	case in.IsEnum():
 		return c.enumMember(in, value)
+	case itemKind == workflow.ValueString && value.Is(jsontree.String): // Elsa makes it a list of one.
+		if !strings.ContainsAny(text, ",;") {
+			return c.offered(in, text)
+		}
+		f := finding{code: CodeInvalidLiteral, severity: workflow.Warning, message: "is taken as one item, not split.", fix: `Write a JSON array: ["...", "..."].`}
+		if len(in.Options) > 0 {
+			f.severity = workflow.Error
+		}
+		return f
 	}
 	if f := checkKind(kind, in.TypeName, value); f.code != "" {
 		return f

@@ -47,9 +47,9 @@ func (c *checker) routes(activities []*workflow.Activity) {
 		return
 	}
 	own := c.doc.Routes()
-	first := make(map[routeKey]workflow.Route, len(own))
+	first := make(map[string]workflow.Route, len(own))
 	for _, route := range own {
-		key := keyOf(route)
+		key := RouteKey(route)
 		if earlier, taken := first[key]; taken {
 			c.routeClash(route, finding{other: earlier.ActivityID}, "the activity "+quote(earlier.ActivityID))
 		} else {
@@ -57,7 +57,7 @@ func (c *checker) routes(activities []*workflow.Activity) {
 		}
 	}
 	for _, other := range c.env.Routes {
-		if route, taken := first[keyOf(other)]; taken && (other.DefinitionID != route.DefinitionID || route.DefinitionID == "") {
+		if route, taken := first[RouteKey(other)]; taken && (other.DefinitionID != route.DefinitionID || route.DefinitionID == "") {
 			c.routeClash(route, finding{about: other.DefinitionID}, "the workflow "+quote(other.DefinitionID))
 		}
 	}
@@ -67,8 +67,7 @@ func (c *checker) routeClash(route workflow.Route, f finding, rival string) {
 	if isHidden(route.Path) || isHidden(route.Method) {
 		return
 	}
-	key := keyOf(route)
-	f.code, f.about = CodeRouteClash, f.about+" "+key.method+" "+key.path
+	f.code, f.about = CodeRouteClash, f.about+" "+RouteKey(route)
 	f.message = fmt.Sprintf("%s on this path is already served by %s.", shorten(route.Method), rival)
 	f.fix = "Choose another path or method."
 	if a := c.byID[route.ActivityID]; a != nil {
@@ -78,10 +77,9 @@ func (c *checker) routeClash(route workflow.Route, f finding, rival string) {
 	}
 }
 
-type routeKey struct{ method, path string }
-
-// keyOf ignores case and the names of parameters, as routing does. Constraints such as {id:int} stay.
-func keyOf(route workflow.Route) routeKey {
+// RouteKey is the same for routes that clash. Like routing, it ignores case and the names
+// of parameters. Constraints such as {id:int} stay.
+func RouteKey(route workflow.Route) string {
 	path := strings.ToLower(route.Path)
 	if strings.Contains(path, "{") {
 		segments := strings.Split(path, "/")
@@ -92,5 +90,5 @@ func keyOf(route workflow.Route) routeKey {
 		}
 		path = strings.Join(segments, "/")
 	}
-	return routeKey{route.Method, path}
+	return route.Method + " " + path
 }
