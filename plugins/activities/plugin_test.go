@@ -139,7 +139,7 @@ func TestEveryExampleCompilesAndValidates(t *testing.T) {
 				t.Errorf("%s: %v", draft.JSON(), err)
 				continue
 			}
-			found := append(edited.Diagnostics, validate.Check(edited.Document, validate.Env{Catalog: catalog})...)
+			found := slices.Concat(edited.Diagnostics, validate.Check(edited.Document, validate.Env{Catalog: catalog}))
 			if a := edited.Document.Activities()[1]; len(found) > 0 || a.Type != d.TypeName || a.Version != d.Version {
 				t.Errorf("%s: %+v", draft.JSON(), found)
 			}
