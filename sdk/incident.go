@@ -51,11 +51,13 @@ type Trend struct {
 	Count     int `json:"count"`
 	Instances int `json:"instances"`
 	// Runs counts all runs of the affected workflows in the scope; ShareOfRuns is Instances over Runs.
-	Runs             int             `json:"runs"`
-	ShareOfRuns      float64         `json:"shareOfRuns"`
-	FirstSeen        time.Time       `json:"firstSeen"`
-	LastSeen         time.Time       `json:"lastSeen"`
+	Runs        int       `json:"runs"`
+	ShareOfRuns float64   `json:"shareOfRuns"`
+	FirstSeen   time.Time `json:"firstSeen"`
+	LastSeen    time.Time `json:"lastSeen"`
+	// Workflows are the most affected of the WorkflowCount that had the fault.
 	Workflows        []TrendWorkflow `json:"workflows"`
+	WorkflowCount    int             `json:"workflowCount"`
 	Histogram        []Bucket        `json:"histogram"`
 	LatestIncidentID string          `json:"latestIncidentId"`
 	LatestInstanceID string          `json:"latestInstanceId"`
