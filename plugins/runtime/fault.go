@@ -45,11 +45,23 @@ func (q *inquiry) findFault(ctx context.Context) *sdk.JournalEntry {
 		q.explainInputs(&q.Fault.subject, activity, values, incident.Message)
 	}
 	if incident.ID != "" {
-		if q.Fault.Recurrence, err = q.call.Recurrence(ctx, incident.ID); err != nil {
-			q.lacks("how often this fault occurred", reason(err))
-		}
+		q.Fault.Recurrence = q.recurrence(ctx, incident.ID)
 	}
 	return entry
+}
+
+func (q *inquiry) recurrence(ctx context.Context, incidentID string) *sdk.Recurrence {
+	const part = "how often this fault occurred"
+	recurrence, err := q.call.Recurrence(ctx, incidentID)
+	switch {
+	case err != nil:
+		q.lacks(part, reason(err))
+	case recurrence.Count == 0:
+		q.lacks(part, "it is not indexed yet, or lies outside the attached time range or the indexed history.")
+	default:
+		return recurrence
+	}
+	return nil
 }
 
 // incidentsOf stands in for incidents that the run's state does not hold.

@@ -16,6 +16,14 @@ type plan struct {
 	activities map[string]*workflow.Activity
 }
 
+func newPlan(definition *sdk.Definition) *plan {
+	p := &plan{name: definition.Name, activities: map[string]*workflow.Activity{}}
+	for _, a := range definition.Document.Activities() {
+		p.activities[a.ID] = a
+	}
+	return p
+}
+
 func (p *plan) activity(id string) *workflow.Activity {
 	if p == nil {
 		return nil
@@ -63,12 +71,8 @@ func (q *inquiry) readPlan(ctx context.Context, ref sdk.DefinitionRef) *plan {
 		q.lacks("the workflow's expressions", reason(err))
 		return nil
 	}
-	p := &plan{name: definition.Name, activities: map[string]*workflow.Activity{}}
-	for _, a := range definition.Document.Activities() {
-		p.activities[a.ID] = a
-	}
-	q.plans[ref] = p
-	return p
+	q.plans[ref] = newPlan(definition)
+	return q.plans[ref]
 }
 
 // identify completes a subject from the workflow, and returns its activity there, or nil.
