@@ -2,6 +2,7 @@
 package elsa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -24,6 +25,7 @@ const (
 	checkEvery = 30 * time.Second
 	// The wait between examinations of a failing server doubles between these.
 	firstRetry, lastRetry = 250 * time.Millisecond, 8 * time.Second
+	readAttempts          = 3
 )
 
 // Source is one tenant's data on an Elsa server.
@@ -123,25 +125,28 @@ func (s *Source) ready(ctx context.Context, data source.Data, since time.Time) (
 	return now, nil
 }
 
-// read runs fetch between two confirmations of the tenant. Every read of a tenant's data goes through it.
+// read runs fetch between two confirmations of the tenant, and again if the first had lapsed.
+// Every read of a tenant's data goes through it.
 func read[T any](ctx context.Context, s *Source, data source.Data, fetch func(*state) (T, error)) (T, error) {
 	var none T
 	before, err := s.ready(ctx, data, *s.doubted.Load())
-	if err != nil {
-		return none, err
-	}
-	value, fetchErr := fetch(before)
-	if fetchErr != nil && !is[*sdk.Error](fetchErr) {
-		s.doubt(ctx, fetchErr)
-		return none, public(ctx, fetchErr)
-	}
-	// Even "not found" is a statement about a tenant's data.
-	if !s.stillHolds(ctx, before.proof) {
-		if _, err := s.ready(ctx, data, time.Now()); err != nil {
-			return none, err
+	for attempt := 0; err == nil && attempt < readAttempts; attempt++ {
+		value, fetchErr := fetch(before)
+		if fetchErr != nil && !is[*sdk.Error](fetchErr) {
+			s.doubt(ctx, fetchErr)
+			return none, public(ctx, fetchErr)
 		}
+		// Even "not found" is a statement about a tenant's data.
+		if s.stillHolds(ctx, before.proof) {
+			return value, fetchErr
+		}
+		var after *state
+		if after, err = s.ready(ctx, data, time.Now()); err == nil && before.proof.witness == "" && after.proof == before.proof {
+			return value, fetchErr
+		}
+		before = after
 	}
-	return value, fetchErr
+	return none, cmp.Or(err, sdk.Errorf(sdk.SourceUnavailable, "Elsa does not serve this tenant steadily. Check that all of its nodes know the tenant."))
 }
 
 // doubt makes the next read wait for an examination, unless err says nothing about the server as a whole.

@@ -128,6 +128,7 @@ func (s *Source) ScanInstances(ctx context.Context, cursor string, notBefore tim
 
 func (s *Source) scanPage(ctx context.Context, query instanceQuery) (heads []source.InstanceHead, more bool, err error) {
 	more, err = read(ctx, s, source.Instances, func(*state) (bool, error) {
+		heads = nil
 		_, err := s.list(ctx, listInstances(query), func(row *jsontree.Node) error {
 			run, err := decode.InstanceSummary(row)
 			stamp := fmt.Sprintf("%d %s %d", run.UpdatedAt.UnixNano(), run.SubStatus, run.IncidentCount)
