@@ -17,6 +17,8 @@ var (
 	camelCase = regexp.MustCompile(`^(?:[_$]?[a-z]+(?:[A-Z][a-z]+)+|[_$][A-Za-z]+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:_[a-z]+)+)$`)
 )
 
+func isCode(v string) bool { return code.MatchString(v) }
+
 // afterName looks for the value of the secret name at start:end.
 func (sc *scanner) afterName(k kind, start, end int) {
 	lead := sc.before(start)
@@ -102,6 +104,8 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		}
 	case sc.opensQuote(value) > 0:
 		sc.quoted(k, value)
+	case c == '(' && k == group:
+		sc.secondArgument(value + 1)
 	case c == '{' && operator == "=" && op == i && sc.braced(k, value):
 	case (c == '{' || c == '[') && markerLen(sc.s[value:]) == 0 && sc.collection(k, value):
 	case operator == "=" && op == i && value == end:
@@ -110,7 +114,8 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		// The value is empty, and another setting follows.
 	case operator == ":" && value == end && !is(sc.before(op), quote):
 		// Unless the value is unmistakable, this is a path such as secret:read or Token:Mail1.
-		if from, to := sc.bare(value, loose); isRandom(sc.s[from:to], 12) && !strings.Contains(sc.s[from:to], ":") && sc.before(name) != ':' || k == password && isMixed(sc.s[from:to]) && sc.before(name) != ':' {
+		from, to := sc.bare(value, loose)
+		if v := sc.s[from:to]; sc.before(name) != ':' && (isRandom(v, 12) && !strings.Contains(v, ":") || k == password && isMixed(v)) {
 			sc.unquoted(k, name, value, loose)
 		}
 	default:
@@ -123,6 +128,9 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 func (sc *scanner) pair(k kind, i int) bool {
 	if !is(sc.at(i), quote|newline) && !oneOf(sc.at(i), ",<") {
 		return false
+	}
+	if is(sc.s[i], quote) && sc.at(i+1) == '>' && sc.content(k, i+2) {
+		return true
 	}
 	for limit := i + window/2; i < limit && !oneOf(sc.at(i), "}\x00") && !sc.has(i, "/>"); i++ {
 		word := sc.word(i)
@@ -152,7 +160,12 @@ func (sc *scanner) element(k kind, start, i int) bool {
 			return false
 		}
 	}
-	from, closer := sc.skip(i+1, space), "</"
+	return sc.before(i) != '/' && sc.content(k, i+1)
+}
+
+// content hides the text of an XML element, which starts at i.
+func (sc *scanner) content(k kind, i int) bool {
+	from, closer := sc.skip(i, space), "</"
 	if sc.has(from, "<![CDATA[") {
 		from, closer = from+len("<![CDATA["), "]]>"
 	}
@@ -164,7 +177,7 @@ func (sc *scanner) element(k kind, start, i int) bool {
 			return false
 		}
 	}
-	return sc.before(i) != '/' && sc.has(to, closer) && sc.hideValue(k, from, to)
+	return sc.has(to, closer) && sc.hideValue(k, from, to)
 }
 
 // opensQuote returns the length of the opening quote at i, with the prefix that C# or Python may give it.
@@ -274,7 +287,7 @@ const (
 // unquoted hides the bare value at i of the name that starts at name.
 func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
 	sc.value = i
-	if word := sc.word(i); k >= group && k != cookie && sc.at(i+len(word)) == ' ' && (schemes.get(word) || k == authorization && (letter | joiner).covers(word)) {
+	if word := sc.word(i); k >= group && k != cookie && sc.at(i+len(word)) == ' ' && (schemes.get(word) || k == authorization && (letter|joiner).covers(word)) {
 		sc.credential(word, sc.skip(i+len(word), blank))
 		return
 	}
@@ -291,15 +304,14 @@ func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
 		end = sc.settingEnd(end)
 	}
 	v := sc.s[start:end]
-	head := sc.s[start:min(end+1, start+window, len(sc.s))]
-	if v == "" || code.MatchString(v[:min(len(v), window)]) && (!inList || !is(v[0], alnum)) || strings.HasSuffix(head, "(") {
+	if !k.isSecret(v) || isCode(v) && (!inList || !is(v[0], alnum)) {
 		return
 	}
 	isData := inList || sp == query || sp == tight && (!sc.script || is(lead, quote))
 	switch {
 	case isData && (inList || !oneOf(sc.at(end), ",)") || !(letter | joiner).covers(v)):
 	case isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
-	case sc.script, isCommon(v), camelCase.MatchString(v[:min(len(v), window)]), !sc.endsClause(end),
+	case sc.script, isCommon(v), camelCase.MatchString(v), !sc.endsClause(end) && !sc.followsLogin(name),
 		declarations.get(sc.wordBefore(name)), oneOf(sc.at(sc.skip(end, blank)), ";)}"), k != password && len(v) < 12:
 		return
 	}
@@ -334,9 +346,9 @@ func (sc *scanner) bare(i int, sp spacing) (start, end int) {
 			end += n - 1
 			solid = end + 1
 		}
-		// A long value is either unmistakable or none, so that no stretch is read twice.
-		if end-i > window && end-i <= window+maxMarker {
-			return i, max(solid, sc.tokenEnd(end))
+		if end-i >= window {
+			sc.cut.at, sc.cut.spacing = end+1, sp
+			return i, end + 1
 		}
 	}
 	for end > solid && oneOf(sc.s[end-1], ".,:)]}>?") && (sp == loose || sc.at(end) != ';') {
@@ -348,14 +360,6 @@ func (sc *scanner) bare(i int, sp spacing) (start, end int) {
 	return i, end
 }
 
-// tokenEnd returns the end of a long run of a token's bytes.
-func (sc *scanner) tokenEnd(i int) int {
-	for is(sc.at(i), tokenChar) || sc.at(i) == '%' {
-		i++
-	}
-	return i
-}
-
 func (sc *scanner) endsBare(i int, sp spacing) bool {
 	switch c := sc.at(i); {
 	case is(c, alnum):
@@ -363,7 +367,7 @@ func (sc *scanner) endsBare(i int, sp spacing) bool {
 	case c == 0, is(c, space):
 		return true
 	case c == ';':
-		return sp != loose || !is(sc.at(i+1), alnum) || sc.startsSetting(i+1)
+		return sp != loose || !is(sc.at(i+1), alnum) || sc.at(sc.skip(i+1, letter|joiner|blank)) == '='
 	case is(c, quote):
 		return !is(sc.at(i+1), alnum) || sc.before(i) == '(' || sc.before(i) == '['
 	case c == '\\':

@@ -80,30 +80,49 @@ func toLower(b byte) byte {
 // maxWord is the length of the longest word that a rule knows.
 const maxWord = 32
 
-// A lexicon looks words up without regard to case.
-type lexicon[T any] map[string]T
+// A lexicon looks words up without regard to case, and without folding or hashing all of a word.
+type lexicon[T any] [256][]entry[T]
 
-func newLexicon[T comparable](groups map[T]string) lexicon[T] {
-	l := lexicon[T]{}
+type entry[T any] struct {
+	word  string
+	value T
+}
+
+func bucket(word string) byte {
+	return byte(len(word))*31 + (word[0]|0x20)*7 + (word[len(word)-1]|0x20)*13
+}
+
+// newLexicon takes the words for each value, with spaces between them.
+func newLexicon[T comparable](groups map[T]string) *lexicon[T] {
+	l := new(lexicon[T])
 	for value, words := range groups {
 		for word := range strings.FieldsSeq(words) {
-			l[word] = value
+			l[bucket(word)] = append(l[bucket(word)], entry[T]{word, value})
 		}
 	}
 	return l
 }
 
-func wordSet(words string) lexicon[bool] { return newLexicon(map[bool]string{true: words}) }
+func wordSet(words string) *lexicon[bool] { return newLexicon(map[bool]string{true: words}) }
 
-func (l lexicon[T]) get(word string) (value T) {
-	if len(word) > maxWord {
-		return value
+func (l *lexicon[T]) get(word string) (value T) {
+	if word != "" {
+		for _, e := range l[bucket(word)] {
+			if len(e.word) == len(word) && strings.EqualFold(e.word, word) {
+				return e.value
+			}
+		}
 	}
-	var folded [maxWord]byte
-	for i := range len(word) {
-		folded[i] = toLower(word[i])
+	return value
+}
+
+func (l *lexicon[T]) words() (words []string) {
+	for _, entries := range l {
+		for _, e := range entries {
+			words = append(words, e.word)
+		}
 	}
-	return l[string(folded[:len(word)])]
+	return words
 }
 
 func hasSuffixFold(s, suffix string) bool {

@@ -202,7 +202,7 @@ func placesOf(d *workflow.Document) []filledPlace {
 		places, leaves = append(places, filledPlace{p, leaves}), leaves[len(leaves):]
 	}
 	addOwner := func(owner *jsontree.Node, id, path string) {
-		for i := range owner.Members {
+		for i := range owner.Fields() {
 			m := &owner.Members[i]
 			p := Place{ActivityID: id, Field: m.Key, Path: path + "." + m.Key}
 			leaves = append(leaves, leaf{key: &m.Key})

@@ -59,11 +59,19 @@ func (n *needles) continues(s string) bool {
 	return i < len(n.sorted) && strings.HasPrefix(n.sorted[i], s)
 }
 
+var stockPasswords = wordSet("admin administrator root user guest test demo example postgres mysql redis elsa weaver workflow local localhost")
+
+// isStock reports whether v is a word that any text about workflows may hold. To hide it
+// everywhere would garble that text, and the gaps would tell what the secret is.
+func isStock(v string) bool {
+	return stockPasswords.get(v) || blanks.get(v) || commonWords.get(v) || heads.get(v) != harmless
+}
+
 // forms returns the needles for secret values: each as it is and unescaped, and any secret
 // inside it, such as the password of a connection string.
 func (r *Redactor) forms(values []string) (forms []string) {
 	add := func(v string) {
-		if v = strings.TrimSpace(v); len(v) < minKnown || blanks.get(v) || strings.Contains(v, markerPrefix) {
+		if v = strings.TrimSpace(v); len(v) < minKnown || isStock(v) || strings.Contains(v, markerPrefix) {
 			return
 		}
 		for len(v) >= 2*chunk {

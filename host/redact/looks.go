@@ -16,7 +16,7 @@ var (
 		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+%|__[A-Z_]+__|\$[A-Z_]+\d?|\$\d`,
 		`(?:[A-Za-z_]+\.)*(?:[A-Za-z_]+\(\)|[gG]et[A-Z]\w*\(.*\))(?:\.[\w.()]+)?;?`,
 		`(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
-		`(?i:(?:\$?env|secrets?|vault|keyvault|secretref|ref):(?://)?[a-z][a-z_/.#:-]*\d?|arn:aws:\S+|@Microsoft\.KeyVault\(.*)`,
+		`(?i:(?:\$?env|secrets?|vault|keyvault|secretref|ref):(?://)?[a-z][a-z_/.#:-]*\d?|arn:aws:\S+|@Microsoft\.KeyVault\(.*|!(?:secret|vault|ref|sub))`,
 		`(?i:x{3,}|(?:your|insert|replace)[ _-][a-z _-]+|[a-z_-]+[_-]here)`,
 	}, "|") + `)$`)
 	// address matches a URL or a file's path. A credential inside one is found by its shape.
@@ -43,7 +43,7 @@ var commonWords = wordSet(`a an the this that it its in on at of for from to by 
 	insecure private public sensitive mandatory necessary important stale current valid active inactive case-sensitive
 	plain plaintext text literal null error failure mismatch success unchanged below above elsewhere available unavailable
 	token tokens auth authentication authorization scheme header credentials value key type any str var let const await
-	function async return typeof visible ready due out up one default input output variable expression what's`)
+	function async return typeof visible ready due out up one default input output variable expression field fields policy login manager`)
 
 func isReference(v string) bool {
 	if len(v) > window {

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -23,7 +22,7 @@ const (
 
 // heads are the words that end a secret's name.
 var heads = newLexicon(map[kind]string{
-	ambiguous:     "key code sig signature auth hmac salt session sid",
+	ambiguous:     "key keys code sig signature auth hmac salt session sid",
 	group:         "secrets credentials credential creds passwords tokens apikeys",
 	token:         "token jwt bearer sas pat psk",
 	password:      "pass pw pwd psw pswd passwd password passphrase passcode passwort kennwort wachtwoord senha secret pin otp totp cvv cvc",
@@ -32,7 +31,7 @@ var heads = newLexicon(map[kind]string{
 })
 
 // compounds end a secret's name even where nothing marks the start of the word, as in PGPASSWORD.
-var compounds = map[kind][]string{
+var compounds = [...][]string{
 	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature"},
 	password: {"password", "passwd", "passphrase", "passcode", "pincode", "secret", "sshpass", "dbpass", "requirepass"},
 }
@@ -44,7 +43,10 @@ var fillers = wordSet(`value text string header hash plain plaintext raw base he
 // secretKeys make a "key" a credential.
 var secretKeys = wordSet(`api access secret private account shared signing encryption decryption master subscription
 	license licence client app application auth authentication authorization function functions consumer hmac ssh
-	storage webhook service session sas admin jwt aes security validation machine deploy integration preshared`)
+	storage webhook service session sas admin jwt aes security validation machine deploy integration preshared instrumentation`)
+
+// secretCodes make a "code" a credential.
+var secretCodes = wordSet("access auth authorization mfa otp fa verification recovery backup security")
 
 // innocent words make the name that they precede harmless.
 var innocent = wordSet(`cancellation continuation page next paging pagination max min num count total concurrency sync skip
@@ -52,17 +54,16 @@ var innocent = wordSet(`cancellation continuation page next paging pagination ma
 	public publishable partition row cache foreign sort routing correlation lookup object blob dedup deduplication
 	first second single multi render error status country postal zip`)
 
-// endings rules out most names by their last three letters.
+// endings rules out most names by their last four letters.
 var endings = func() (s sieve) {
-	words := slices.Concat(slices.Collect(maps.Keys(heads)), slices.Collect(maps.Keys(fillers)), compounds[token], compounds[password])
-	for _, word := range words {
+	for _, word := range slices.Concat(heads.words(), fillers.words(), compounds[token], compounds[password]) {
 		s.add(ending(word))
 	}
 	return s
 }()
 
 func ending(word string) (key uint32) {
-	for i := max(len(word)-3, 0); i < len(word); i++ {
+	for i := max(len(word)-4, 0); i < len(word); i++ {
 		key = key<<8 | uint32(word[i]|0x20)
 	}
 	return key
@@ -79,10 +80,36 @@ func (r *Redactor) kindOf(s string) kind {
 	return builtInKind(s)
 }
 
+// kindOfName classifies the name s[start:], which may also begin with what it is, as in PASSWORD_ADMIN.
+func (r *Redactor) kindOfName(s string, start int) kind {
+	k := r.kindOf(s)
+	if name := s[start:]; k == harmless && len(name) > 7 && len(name) <= maxWord {
+		for _, opener := range openers {
+			if n := len(opener.word); name[0]|0x20 == opener.word[0] && len(name) > n+1 && !is(name[n], lower) && strings.EqualFold(name[:n], opener.word) {
+				if _, last := lastWord(name); !aboutSecrets.get(last) {
+					return opener.kind
+				}
+			}
+		}
+	}
+	return k
+}
+
+var openers = []struct {
+	word string
+	kind kind
+}{{"password", group}, {"apikey", likely}, {"api_key", likely}, {"secret", likely}, {"token", likely}}
+
+// aboutSecrets are the last words of names that describe a credential and hold none.
+var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
+	domain description scope scopes region version at expires expiry tenant audience issuer algorithm path file ref reference account
+	policy rule rules pattern regex format length lifetime timeout field input label hint prefix status error message
+	realm store source location model category class`)
+
 func builtInKind(s string) kind {
 	for range 3 {
 		s = trimName(s)
-		if e := ending(s); !endings.mayHave(e) && e&0xffff != 'p'<<8|'w' {
+		if e := ending(s); !endings.mayHave(e) && !endings.mayHave(e&0xffffff) && !endings.mayHave(e&0xffff) {
 			break
 		}
 		rest, word := lastWord(s)
@@ -116,9 +143,11 @@ func headKind(name, rest, head string) kind {
 		return k
 	case isKey && secretKeys.get(before):
 		return token
-	case strings.EqualFold(head, "auth"):
+	case strings.EqualFold(head, "code") && secretCodes.get(before):
+		return token
+	case strings.EqualFold(head, "auth"), strings.EqualFold(head, "keys") && secretKeys.get(before):
 		return group
-	case head == "KEY" && strings.HasSuffix(rest, "_"), strings.EqualFold(head, "code") && secretKeys.get(before):
+	case head == "KEY" && strings.HasSuffix(rest, "_"), head == "Signature" && strings.HasSuffix(rest, "-"):
 		return likely
 	}
 	return ambiguous

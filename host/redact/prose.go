@@ -2,7 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
-	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,7 +34,7 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 	// The name of a secret in a store follows the word "secret" as often as a value does.
 	isPassword := k == password && (len(name) > 3 || !strings.EqualFold(name, "pass")) && !hasSuffixFold(name, "secret")
 	if heads.get(name) != harmless || k == token {
-		if isPassword && sc.spoken(k, i, introducers.get(sc.wordBefore(nameStart)) && sc.opensQuote(i) > 0) || !isPassword && sc.spoken(min(k, likely), i, false) {
+		if isPassword && sc.spoken(k, i, sc.isIntroduced(nameStart, i)) || !isPassword && sc.spoken(min(k, likely), i, false) {
 			return
 		}
 	}
@@ -67,6 +67,11 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 	}
 }
 
+// isIntroduced reports whether the words before "password" promise that the one at i gives it.
+func (sc *scanner) isIntroduced(name, i int) bool {
+	return introducers.get(sc.wordBefore(name)) && sc.opensQuote(i) > 0 || sc.followsLogin(name)
+}
+
 // spoken hides the value at i in a sentence. Unless the sentence states
 // that it is the secret, the value must not look like an ordinary word.
 func (sc *scanner) spoken(k kind, i int, stated bool) bool {
@@ -80,10 +85,10 @@ func (sc *scanner) spoken(k kind, i int, stated bool) bool {
 		end = start + len(strings.TrimSuffix(sc.s[start:end], "**"))
 	}
 	switch v := sc.s[start:end]; {
-	case v == "" || !quoted && (code.MatchString(v[:min(len(v), window)]) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
+	case v == "" || !quoted && (isCode(v) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
 		return false
 	case k == password && (isMixed(v) || len(v) >= 4 && digit.covers(v) && (stated || len(v) >= 6)):
-	case isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v[:min(len(v), window)]):
+	case isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
 	case !stated || isCommon(v) || !quoted && (len(v) < 4 || classesOf(v)&digit != 0 || !sc.endsClause(end)):
 		return false
 	}
@@ -99,22 +104,26 @@ const (
 	constructor
 	secureString
 	userFlag
+	encoder
+	account
 )
 
 var keywords = newLexicon(map[keyword]string{
 	basic:        "basic",
 	identified:   "identified",
-	constructor:  "networkcredential authenticationheadervalue httpbasicauth basicauthenticationheadervalue authenticate authenticateasync login",
+	constructor:  "networkcredential authenticationheadervalue httpbasicauth basicauthenticationheadervalue authenticate authenticateasync",
 	secureString: "convertto-securestring",
 	userFlag:     "-u --user --proxy-user",
+	encoder:      "btoa",
+	account:      "user username login logon account admin sa root",
 })
 
 // passwordFlags are the short options that give a password, and the commands in which they do.
-var passwordFlags = map[string]*regexp.Regexp{
-	"-p": regexp.MustCompile(`\b(?:mysql\w*|mariadb|sshpass|mongo\w*|login|7z)\b`),
-	"-P": regexp.MustCompile(`\b(?:sqlcmd|bcp|osql|isql|mosquitto_\w+|zip|unzip)\b`),
-	"-a": regexp.MustCompile(`\bredis-cli\b`),
-	"-w": regexp.MustCompile(`\bldap[a-z]+\b`),
+var passwordFlags = map[string][]string{
+	"-p": {"mysql", "mariadb", "sshpass", "mongo", " login ", "7z "},
+	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "mosquitto_", "zip "},
+	"-a": {"redis-cli"},
+	"-w": {"ldap"},
 }
 
 // afterKeyword looks for a secret after the word at start:end.
@@ -137,21 +146,34 @@ func (sc *scanner) afterKeyword(start, end int) {
 	case secureString:
 		sc.quoted(password, sc.skip(end, blank))
 	case userFlag:
-		from, to := sc.shellWord(sc.skip(end, blank))
-		if colon := strings.IndexByte(sc.s[from:to], ':'); colon >= 0 && !digit.covers(sc.s[from+colon+1:to]) && !sc.has(from+colon, "://") {
-			sc.hideValue(password, from+colon+1, to)
+		sc.login(sc.shellWord(sc.skip(end, blank)))
+	case encoder:
+		sc.login(sc.literal(end + 1))
+	case account:
+		if sc.at(end) == '(' {
+			sc.secondArgument(end + 1)
+		} else {
+			sc.nearby(harmless, end)
 		}
 	default:
 		if word[0] != '-' || len(word) < 2 {
 			return
 		}
 		line := sc.s[max(start-window/2, 0):start]
-		if command := passwordFlags[word[:2]]; command != nil && command.MatchString(line[strings.LastIndexByte(line, '\n')+1:]) {
+		line = line[strings.LastIndexByte(line, '\n')+1:]
+		if slices.ContainsFunc(passwordFlags[word[:2]], func(command string) bool { return strings.Contains(line, command) }) {
 			// After mysql's "-p" and a space comes the database.
 			if value := sc.skip(start+2, blank); value == start+2 || !strings.Contains(line, "mysql") {
 				sc.argument(password, value)
 			}
 		}
+	}
+}
+
+// login hides the second half of user:password.
+func (sc *scanner) login(start, end int) {
+	if user, secret, ok := strings.Cut(sc.s[start:end], ":"); ok && !digit.covers(secret) && !strings.HasPrefix(secret, "//") {
+		sc.hideValue(password, start+len(user)+1, end)
 	}
 }
 
@@ -179,7 +201,7 @@ func (sc *scanner) shellWord(i int) (start, end int) {
 // argument hides the value of a command's option.
 func (sc *scanner) argument(k kind, i int) {
 	start, end := sc.shellWord(i)
-	if v := sc.s[start:end]; v != "" && v[0] != '-' && !isCommon(v) && !optionWords.get(v) && (start > i || !code.MatchString(v[:min(len(v), window)])) {
+	if v := sc.s[start:end]; v != "" && v[0] != '-' && !isCommon(v) && !optionWords.get(v) && (start > i || !isCode(v)) {
 		sc.hideValue(k, start, end)
 	}
 }
@@ -191,7 +213,7 @@ func (sc *scanner) credential(scheme string, i int) {
 	start, end := sc.bare(i, query)
 	v := sc.s[start:end]
 	switch {
-	case v == "" || code.MatchString(v[:min(len(v), window)]):
+	case v == "" || isCode(v):
 	case schemes.get(scheme) && strings.Contains(strings.TrimRight(v, "="), "=") || strings.HasSuffix(v, "=") && sc.at(end) == '"' && is(sc.at(end+1), alnum):
 		// A list of parameters, of which one is a signature, runs to the end of the line.
 		for c := sc.at(end); c != 0 && !is(c, newline) && c != '\'' && c != '\\' && (c != '"' || sc.at(end+1) != '}'); c = sc.at(end) {
@@ -213,7 +235,7 @@ func (sc *scanner) cookies(i, limit int) (found bool) {
 			equals = sc.skip(equals+1, wordChar)
 		}
 		name, end := sc.s[i:equals], equals
-		if name == "" || limit >= 0 && equals >= limit {
+		if name == "" || limit >= 0 && equals >= limit || strings.EqualFold(name, "cookie") {
 			break
 		}
 		if sc.at(equals) == '=' {

@@ -59,12 +59,14 @@ func New(rules Rules) (*Redactor, error) {
 		}
 		r.patterns = append(r.patterns, p)
 	}
-	return r.Knowing(rules.Values...), nil
+	// A configured credential is sought in all text, so one that may be an ordinary word is left out.
+	values := slices.DeleteFunc(slices.Clone(rules.Values), func(v string) bool { return len(v) < 8 && letter.covers(v) })
+	return r.Knowing(values...), nil
 }
 
 // builtIn is the source of the built-in rules, so that no change to them can miss the fingerprint.
 //
-//go:embed assignment.go known.go looks.go names.go prose.go shapes.go structure.go text.go vendors.go
+//go:embed assignment.go known.go looks.go names.go nearby.go prose.go shapes.go structure.go text.go vendors.go
 var builtIn embed.FS
 
 func (rules Rules) fingerprint() string {

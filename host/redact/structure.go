@@ -40,10 +40,6 @@ var dialects = newLexicon(map[dialect]string{
 	pointer: "variable input output secret",
 })
 
-// aboutSecrets are the last words of keys that describe a credential and hold none.
-var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
-	domain description scope scopes region version at expires tenant audience issuer algorithm path file ref account`)
-
 // A finding is a key, a string or a number with secrets in it.
 type finding struct {
 	cell
@@ -151,6 +147,7 @@ func (w *walker) report(i int, spans []span) {
 
 func (w *walker) object(object int, in setting, structural bool) {
 	var contents *setting
+	sawOutputs := false
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
 		key, value := w.cells[i].text, &w.cells[i+1]
 		if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
@@ -159,7 +156,7 @@ func (w *walker) object(object int, in setting, structural bool) {
 		if value.kind == jsontree.Null || value.kind == jsontree.Bool {
 			continue
 		}
-		member, r := setting{kind: w.kindOf(key), naming: in.naming}, w.roleOf(key, in)
+		member, r := setting{kind: w.kindOfName(key, 0), naming: in.naming}, w.roleOf(key, in)
 		switch r {
 		case content:
 			if contents == nil {
@@ -170,16 +167,32 @@ func (w *walker) object(object int, in setting, structural bool) {
 			member.naming = value.kind != jsontree.Object || r == caption || in.naming
 			member.fixed = structural && (r == identity || r == language) && value.kind == jsontree.String
 		default:
-			_, word := lastWord(key)
-			if member.kind < token && (in.kind == group || in.kind == cookie || in.kind == sensitive) && value.kind == jsontree.String && !aboutSecrets.get(word) {
-				member.kind = in.kind
+			if in.kind >= group && member.kind < token && value.kind == jsontree.String {
+				member.kind = max(member.kind, in.kind.ofMember(key))
 			}
 		}
-		if key == "outputs" && w.bindsOutputs(object, i+1) {
-			continue
+		if in.kind >= group && member.kind == ambiguous && strings.EqualFold(key, "key") && len(value.text) >= minToken {
+			member.kind = token
+		}
+		if key == "outputs" && !sawOutputs {
+			if sawOutputs = true; w.bindsOutputs(object, i+1) {
+				continue
+			}
 		}
 		w.value(i+1, member, structural && (r != content || value.kind == jsontree.Object && !strings.EqualFold(key, "value")))
 	}
+}
+
+// ofMember returns the kind that the string under key takes from its object.
+func (k kind) ofMember(key string) kind {
+	switch _, word := lastWord(key); {
+	case aboutSecrets.get(word), strings.HasPrefix(key, "$"):
+	case k == group:
+		return token
+	case k == cookie, k == sensitive:
+		return k
+	}
+	return harmless
 }
 
 // roleOf spares the lookup where no role but content could matter.
@@ -209,20 +222,20 @@ func (w *walker) contentSetting(object int, in setting) setting {
 	out := setting{kind: in.kind, naming: in.naming}
 	var ownName, otherName kind
 	var d dialect
-	isActivity := false
+	isActivity, value := false, w.member(object, "value")
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
 		switch key := w.cells[i].text; roles.get(key) {
 		case language:
 			d = max(d, dialects.get(w.cells[i+1].text))
 		case label:
 			name := w.nameAt(i + 1)
-			if value := w.member(object, "value"); len(name) > 2*maxWord || value > 0 && name == w.cells[value].text {
+			if len(name) > 2*maxWord || value > 0 && name == w.cells[value].text {
 				continue // An option in a list has its name as its value.
 			}
 			if strings.EqualFold(key, "name") {
-				ownName = w.kindOf(name)
+				ownName = w.kindOfName(name, 0)
 			} else {
-				otherName = max(otherName, w.kindOf(name))
+				otherName = max(otherName, w.kindOfName(name, 0))
 			}
 		default:
 			isActivity = isActivity || strings.EqualFold(key, "customProperties")
@@ -237,7 +250,7 @@ func (w *walker) contentSetting(object int, in setting) setting {
 		out.kind = max(out.kind, otherName)
 	}
 	// Beside a script there may be the value that it gave.
-	out.script = d == script && (w.member(object, "value") == 0 || w.member(object, "expression") == 0)
+	out.script = d == script && (value == 0 || w.member(object, "expression") == 0)
 	return out
 }
 

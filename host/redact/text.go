@@ -23,6 +23,11 @@ type scanner struct {
 	anchor, value int
 	// The least anchor and value of the rules that ran into the end of s.
 	openAnchor, openValue int
+	// cut is where bare last stopped reading a long value. Hiding that value hides the rest of it too.
+	cut struct {
+		at      int
+		spacing spacing
+	}
 }
 
 // scan returns what is secret in s from a position on, as s stands and under each layer of escapes.
@@ -47,10 +52,13 @@ func (sc *scanner) applyRules(s string, from int) {
 	sc.s, sc.openAnchor, sc.openValue = s, len(s), len(s)
 	sc.findNamed(from)
 	if len(s) >= minToken || sc.streaming {
+		sc.findBeforeNames(from)
 		sc.findTokens(from)
 		sc.findPrivateKeys(from)
 	}
-	sc.findInURLs(from)
+	if strings.IndexByte(s, '@') >= 0 {
+		sc.findInURLs(from)
+	}
 	if !sc.fixed {
 		for _, known := range sc.known {
 			sc.findKnown(known, from)
@@ -73,12 +81,18 @@ func (sc *scanner) findNamed(from int) {
 		}
 		start := i
 		i = wordChar.end(s, i+1)
+		if i == len(s) && !sc.streaming {
+			break
+		}
 		found := len(sc.spans)
 		sc.begin(start, len(s))
-		if k := sc.kindOf(s[:i]); k != harmless {
+		if k := sc.kindOfName(s[:i], start); k != harmless {
 			sc.afterName(k, start, i)
+			if len(sc.spans) == found && (k != ambiguous || hasSuffixFold(s[:i], "key")) {
+				sc.nearby(k, i)
+			}
 		}
-		if len(sc.spans) == found && i-start <= maxWord && i < len(s) && (s[start] == '-' || oneOf(s[i], " (")) {
+		if len(sc.spans) == found && i-start <= maxWord && i < len(s) && (s[start] == '-' || s[i] == ' ' || s[i] == '(' || s[i] == ':') {
 			sc.afterKeyword(start, i)
 		}
 		if len(sc.spans) > found {
@@ -140,6 +154,9 @@ func (sc *scanner) wordBefore(i int) string {
 // hide records a secret, and reports whether there was any text to hide.
 func (sc *scanner) hide(start, end int) bool {
 	if start < end {
+		for ; end == sc.cut.at && !sc.endsBare(end, sc.cut.spacing); sc.cut.at++ {
+			end++
+		}
 		sc.spans = append(sc.spans, span{start: start, end: end, anchor: min(sc.anchor, start)})
 	}
 	return start < end

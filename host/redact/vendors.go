@@ -36,6 +36,7 @@ var ownFormats = []*format{
 	},
 	{Keywords: []string{"akia", "asia"}, Regex: `\bA[KS]IA[A-Z0-9]{16}\b`, Entropy: 3},
 	{Keywords: []string{"key-"}, Regex: `(?:^|[=:])(key-[a-f0-9]{32})\b`},
+	{Keywords: []string{"appid="}, Regex: `\bappid=([a-f0-9]{32})\b`},
 	{Keywords: []string{"-us"}, Regex: `\b[a-f0-9]{32}-us\d{1,2}\b`},
 	{Keywords: []string{":aa"}, Regex: `\d{8,12}:AA[\w-]{30,}`},
 	{Keywords: []string{"hooks.slack.com"}, Regex: `hooks\.slack\.com/[a-z]+/([\w/]{16,})`},

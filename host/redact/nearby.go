@@ -1,0 +1,109 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	// identifiers introduce random text that is no secret.
+	identifiers = wordSet("id ids cursor revision hash checksum digest etag thumbprint fingerprint kid nonce instance request trace")
+	// possessives lead from a value to what it is, as in "… is the new password".
+	possessives = wordSet("the my our your their its a new current api access client admin database db")
+	// loginBefore matches the user's name that comes before a password.
+	loginBefore = regexp.MustCompile(`(?i)\b(?:user(?:name)?|login|account)\W+(?:is )?[^\s,;]+\W+(?:and |with )?$`)
+)
+
+// isStrongPassword reports whether v is written as only passwords are: with letters, digits and symbols.
+func isStrongPassword(v string) bool {
+	return len(v) >= 6 && len(v) <= 2*maxWord && classesOf(v)&digit != 0 && strings.ContainsAny(v, "!@#$%^&*") &&
+		!strings.ContainsAny(v, `=/\.`) && !strings.Contains(v, "%2") && !strings.Contains(v, "%3") && isMixed(v) && !isReference(v)
+}
+
+// piece returns the end of the text at i that has no space, quote or bracket in it, less a final full stop.
+func (sc *scanner) piece(i int) (end int) {
+	for end = i; end < i+window && sc.at(end) != 0 && sc.s[end] < utf8.RuneSelf && !is(sc.s[end], space|quote) && !oneOf(sc.s[end], `()[]{}<>,;:\`); {
+		end++
+	}
+	if end > i && oneOf(sc.s[end-1], ".?") {
+		end--
+	}
+	return end
+}
+
+// nearby hides an unmistakable secret that follows a secret's name
+// in the same sentence, however the sentence or the script goes on.
+func (sc *scanner) nearby(k kind, i int) {
+	sc.value = len(sc.s)
+	for limit := i + window/3; i < limit && sc.at(i) != 0 && !oneOf(sc.s[i], "\r\n;}"); i++ {
+		if sc.s[i] == '[' {
+			i += max(markerLen(sc.s[i:])-1, 0)
+		}
+		end := sc.piece(i)
+		v := sc.s[i:end]
+		switch {
+		case v == "":
+			if sc.has(i, `",`) || sc.has(i, ". ") {
+				return
+			}
+			continue
+		case identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<':
+		case k != ambiguous && isStrongPassword(v),
+			k != harmless && (wordChar.covers(v) || isBase64(v)) && ambiguous.isSecret(v),
+			k == password && alnum.covers(v) && classesOf(v) == alnum && isRandom(v, 8) && !name.MatchString(v):
+			sc.hide(i, end)
+			return
+		}
+		i = end - 1
+	}
+}
+
+func isBase64(v string) bool {
+	return len(v)%4 == 0 && !strings.ContainsFunc(strings.TrimRight(v, "="), func(r rune) bool {
+		return r > 0x7f || !is(byte(r), alnum) && r != '+' && r != '/'
+	})
+}
+
+// followsLogin reports whether a user's name was given just before i.
+func (sc *scanner) followsLogin(i int) bool {
+	before := sc.s[max(i-2*maxWord, 0):i]
+	login := loginBefore.FindString(before)
+	return login != "" && !isCommon(strings.TrimSpace(login[wordChar.end(login, 0):]))
+}
+
+// findBeforeNames hides a value that comes first, as in "use … as the password".
+func (sc *scanner) findBeforeNames(from int) {
+	if !sc.streaming && !strings.Contains(sc.s, " as ") && !strings.Contains(sc.s, " is ") {
+		return
+	}
+	for i := from; i < len(sc.s); i++ {
+		sc.begin(i, i)
+		start, end := i, sc.piece(i)
+		if i = end; end-start < 6 || classesOf(sc.s[start:end])&digit == 0 {
+			continue
+		}
+		if !isMixed(sc.s[start:end]) {
+			continue
+		}
+		next := end
+		if is(sc.at(next), quote) {
+			next++
+		}
+		if !sc.has(next, " as ") && !sc.has(next, " is ") {
+			continue
+		}
+		next += len(" as ")
+		word := sc.word(next)
+		for n := 0; n < 3 && possessives.get(word) && sc.at(next+len(word)) == ' '; n++ {
+			next += len(word) + 1
+			word = sc.word(next)
+		}
+		k := sc.kindOf(sc.s[:next+len(word)])
+		if after := sc.skip(next+len(word), blank); word != "" && k >= token && (sc.endsClause(next+len(word)) || sc.word(after) == "for") {
+			if v := sc.s[start:end]; k == password || !name.MatchString(v) {
+				sc.hideValue(k, start, end)
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package redact_test
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weaver/weaver/host/redact"
+	"github.com/weaver/weaver/sdk/workflow"
+)
+
+// expect checks texts in which «…» marks what is to be hidden.
+func expect(t *testing.T, redactText func(string) string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		got := redactText(strings.NewReplacer("«", "", "»", "").Replace(text))
+		if want := marked.ReplaceAllString(text, redact.Marker); got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func asJSON(r *redact.Redactor) func(string) string {
+	return func(s string) string { return string(r.JSON([]byte(s))) }
+}
+
+var tenantRules = redact.Rules{
+	Keys:     []string{"social security", "contraseña"},
+	Patterns: []string{`ACME\s+\d{6}\b`, `badge (?P<secret>B\d+)`},
+	Values:   []string{"c0nfigured/key+1", "two words", "hunter2", "password", "author"},
+}
+
+func TestTenantRules(t *testing.T) {
+	r := newRedactor(t, tenantRules)
+	expect(t, r.Text,
+		"social_security=«123-45-6789» antisocial_security=1234", "Contraseña: «abcd1234»",
+		"see «ACME\n123456», badge «B77» and ACME 1234567",
+		"x«c0nfigured/key+1»x «c0nfigured%2Fkey%2B1» «two+words» «hunter2», not hunter22", "the author lost a password")
+	expect(t, asJSON(r), `{"userSocialSecurity":"«123»","note":"«c0nfigured\/key\u002B1»","id":"hunter2"}`)
+}
+
+func TestBadRulesAreRefused(t *testing.T) {
+	for want, rules := range map[string]redact.Rules{
+		"pattern 2: error parsing regexp": {Patterns: []string{"a", "("}},
+		"matches empty text":              {Patterns: []string{"a*"}},
+		`key "-" has no letter`:           {Keys: []string{"-"}},
+	} {
+		if _, err := redact.New(rules); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestFingerprintFollowsTheRules(t *testing.T) {
+	seen := map[string]bool{}
+	for _, rules := range []redact.Rules{{}, {Keys: []string{"a"}}, {Patterns: []string{"a"}}, {Values: []string{"abcdef"}}, {Values: []string{"abcdeg"}}} {
+		fingerprint := newRedactor(t, rules).Fingerprint()
+		if seen[fingerprint] || fingerprint != newRedactor(t, rules).Typed().Knowing("another").Fingerprint() {
+			t.Errorf("%v: the fingerprint must depend on the rules, and on nothing else", rules)
+		}
+		seen[fingerprint] = true
+	}
+}
+
+func TestLearnHidesASecretWhereverElseItAppears(t *testing.T) {
+	base := newRedactor(t, redact.Rules{})
+	long := strings.Repeat("0123456789abcdef", 3) + strings.Repeat("ZYXWVUTSRQponmlk", 9)
+	r := base.Learn(parse(t, `{"db":"Host=db;Password=p%40ss\"w0rd","Authorization":"Bearer tok-12345-x","pin":482913,"secret":"Order","token":"`+long+`"}`), nil)
+	expect(t, r.Text, `refused «p@ss"w0rd» and «tok-12345-x»`, "cut «"+long[:64]+"»...", "Host=db, Bearer and Orders stay")
+	expect(t, asJSON(r), `{"type":"Order","name":"Order","text":"«Order» 7","correlationId":"«tok-12345-x»"}`)
+	if got := asJSON(r)(`[482913,4829130]`); got != `["[REDACTED]",4829130]` {
+		t.Errorf("got %s", got)
+	}
+	expect(t, base.Text, "tok-12345-x")
+}
+
+func TestStateGivesTheValuesOfSensitiveInputs(t *testing.T) {
+	r := newRedactor(t, redact.Rules{})
+	d := &workflow.Descriptor{Inputs: []workflow.InputDescriptor{{Name: "Login", IsSensitive: true}, {Name: "Url"}}}
+	secrets := r.State(parse(t, `{"Login":"Host=db;Pwd=inner-pw","Url":"https://example.com"}`), d)
+	if !slices.Equal(secrets, []string{"Host=db;Pwd=inner-pw"}) || r.State(nil, d) != nil || r.State(parse(t, `{}`), nil) != nil {
+		t.Errorf("got %q", secrets)
+	}
+	expect(t, r.Knowing(secrets...).Text, "«Host=db;Pwd=inner-pw» failed: «inner-pw» is wrong for https://example.com")
+}
+
+func TestMarkersStayAndShelterNothing(t *testing.T) {
+	typed := newRedactor(t, redact.Rules{}).Typed()
+	got := asJSON(typed)(`{"password":"[REDACTED:mail.password.1]","secret":"[REDACTED]hunter2","token":"[REDACTED hunter2]","pwd":"new"}`)
+	if want := `{"password":"[REDACTED:mail.password.1]","secret":"[REDACTED][REDACTED:typed]","token":"[REDACTED:typed]","pwd":"[REDACTED:typed]"}`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestJSONReturnsCleanInputAndReadsOtherTextAsText(t *testing.T) {
+	r := newRedactor(t, redact.Rules{})
+	if clean := []byte(` {"a": [1.50, "b"]} `); &r.JSON(clean)[0] != &clean[0] {
+		t.Error("clean input was copied")
+	}
+	expect(t, asJSON(r), `{"password":"«abc1»",`, "", `{"a":1} {"password":"«abc1»"}`)
+}
+
+func TestWriterRedactsWholeLinesWithTheCurrentRules(t *testing.T) {
+	var log bytes.Buffer
+	current := newRedactor(t, redact.Rules{})
+	w := redact.Writer(&log, func() *redact.Redactor { return current })
+	current = current.Knowing("later-added-1")
+	for _, piece := range []string{"[INFO] db: pass", "word=hun", "ter2 got later-added-1\n{\"token\":", "1234567}\n"} {
+		if n, err := w.Write([]byte(piece)); n != len(piece) || err != nil {
+			t.Fatal(n, err)
+		}
+	}
+	if want := "[INFO] db: password=[REDACTED] got [REDACTED]\n{\"token\":\"[REDACTED]\"}\n"; log.String() != want {
+		t.Errorf("got %s", &log)
+	}
+}
