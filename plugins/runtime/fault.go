@@ -57,7 +57,7 @@ func (q *inquiry) recurrence(ctx context.Context, incidentID string) *sdk.Recurr
 	case err != nil:
 		q.lacks(part, reason(err))
 	case recurrence.Count == 0:
-		q.lacks(part, "it is not indexed yet, or lies outside the attached time range or the indexed history.")
+		q.lacks(part, "it lies outside the attached time range.")
 	default:
 		return recurrence
 	}

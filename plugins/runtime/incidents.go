@@ -99,13 +99,11 @@ func getTrends(ctx context.Context, call *sdk.Call, query sdk.IncidentQuery) (sd
 			result.Evidence = append(result.Evidence, incidentEvidence(trend.LatestIncidentID))
 		}
 	}
-	return noteCut(result, &trim, "incidents.get has a whole message, and definitionId selects one workflow."), nil
+	return noteCut(result, &trim, "incidents.get has the whole message."), nil
 }
 
 func (t *trimmer) trend(trend sdk.Trend) sdk.Trend {
-	const workflows = 10
-	t.cut = t.cut || len(trend.Workflows) > workflows
-	trend.Message, trend.Workflows = t.text(trend.Message, messageBytes), first(trend.Workflows, workflows)
+	trend.Message = t.text(trend.Message, messageBytes)
 	return trend
 }
 
