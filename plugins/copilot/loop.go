@@ -32,7 +32,7 @@ type loop struct {
 	slots map[string]chan outcome
 }
 
-// step gathers one model call.
+// step gathers one model call, with the CLI's retries and its requests to continue an answer that ran out of tokens.
 type step struct {
 	text      strings.Builder
 	arguments map[string][]byte
@@ -118,17 +118,15 @@ func (s *step) failed(failure *cli.ModelCallFailureData) error {
 func (l *loop) endStep(message *cli.AssistantMessageData) error {
 	s := l.step
 	l.step = newStep()
-	// When an answer runs out of tokens, the CLI may ask again without streaming, and get another one.
-	rest, continues := strings.CutPrefix(strings.TrimSpace(message.Content), strings.TrimSpace(s.text.String()))
-	if continues && rest != "" {
-		if err := l.relay.Text(rest); err != nil {
+	if s.text.Len() == 0 && message.Content != "" {
+		if err := l.relay.Text(message.Content); err != nil {
 			return err
 		}
 	}
 	if err := l.relay.Step(s.usage); err != nil {
 		return err
 	}
-	if len(message.ToolRequests) == 0 && (s.cutShort || !continues && message.Content != "") {
+	if len(message.ToolRequests) == 0 && s.cutShort {
 		return sdk.ErrAnswerTooLong
 	}
 	var running sync.WaitGroup
