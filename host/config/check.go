@@ -61,5 +61,6 @@ func (c *Config) check() error {
 	c.Auth.check(ck, c.Tenants)
 	c.Plugins.check(ck)
 	c.Chat.check(ck)
+	c.Model.check(ck, "model")
 	return errors.Join(ck.faults...)
 }

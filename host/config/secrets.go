@@ -22,7 +22,7 @@ func (c *Config) Secrets() []string {
 	for _, tenant := range c.Tenants {
 		secrets = append(secrets, tenant.Source.Elsa.APIKey, tenant.Source.Elsa.Password)
 	}
-	for _, model := range c.models() {
+	for _, model := range c.Models() {
 		secrets = append(secrets, credentialsIn(model.Settings)...)
 	}
 	slices.Sort(secrets)

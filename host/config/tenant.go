@@ -19,6 +19,9 @@ type Tenant struct {
 	// RequireSecondReviewer stops people from approving their own proposals.
 	RequireSecondReviewer bool   `yaml:"requireSecondReviewer"`
 	Redact                Redact `yaml:"redact"`
+	// Model and TokensPerDay replace the host's.
+	Model        Model `yaml:"model"`
+	TokensPerDay int64 `yaml:"tokensPerDay"`
 }
 
 // Source is exactly one of a folder and an Elsa server.
@@ -58,6 +61,8 @@ func (t Tenant) check(c *checker, at string) {
 		_, err := regexp.Compile(pattern)
 		c.require(err == nil, "%s.redact.patterns[%d]: %v", at, i, err)
 	}
+	t.Model.check(c, at+".model")
+	c.require(t.TokensPerDay >= 0, "%s.tokensPerDay cannot be negative", at)
 	elsa := t.Source.Elsa
 	c.require((t.Source.Folder == "") != (elsa.URL == ""), "%s.source needs exactly one of folder and elsa.url", at)
 	c.require(t.Source.History >= 0 && t.Source.SyncInterval >= 0, "%s.source: history and syncInterval cannot be negative", at)
