@@ -118,5 +118,7 @@ type JournalQuery struct {
 type ExecutionQuery struct {
 	InstanceID string `json:"instanceId"`
 	ActivityID string `json:"activityId"`
+	// StartedBy, if set, leaves out executions that started later.
+	StartedBy time.Time `json:"startedBy,omitzero"`
 	Paging
 }

@@ -121,7 +121,7 @@ func (q *inquiry) findWaits(ctx context.Context) {
 	for i, p := range first(places, details[0].others) {
 		activity := q.identify(ctx, &p.subject, p.nodeID)
 		if i == 0 && q.Fault == nil {
-			q.explainInputs(&p.subject, activity, q.evaluatedInputs(ctx, p.ActivityID, p.nodeID, "", q.run.UpdatedAt), "")
+			q.explainInputs(&p.subject, activity, q.evaluatedInputs(ctx, p.ActivityID, p.nodeID, "", time.Time{}), "")
 		}
 		if id := cmp.Or(p.For.Get("childInstanceId").Str(), p.For.Get("workflowInstanceId").Str()); id != "" && id != q.run.ID {
 			p.Child = q.readChild(ctx, id)

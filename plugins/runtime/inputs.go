@@ -14,14 +14,14 @@ import (
 )
 
 // evaluatedInputs returns the inputs of one execution of an activity: the one with
-// executionID if that is known, and otherwise the last that had started by the given time.
+// executionID if that is known, and otherwise the last unfinished one that had started by the given time.
 func (q *inquiry) evaluatedInputs(ctx context.Context, activityID, nodeID, executionID string, at time.Time) *jsontree.Node {
 	const part = "the evaluated inputs"
 	query := sdk.ExecutionQuery{InstanceID: q.run.ID, ActivityID: activityID, Paging: sdk.Paging{Take: 10}}
 	page, err := q.call.Executions(ctx, query)
 	execution := pickExecution(page.Items, nodeID, executionID, at)
 	if execution == nil && page.Cursor != "" {
-		query.Paging = sdk.Paging{Cursor: page.Cursor, Take: sdk.MaxTake}
+		query.StartedBy, query.Take = at, 100 // A loop went on after the fault.
 		page, err = q.call.Executions(ctx, query)
 		execution = pickExecution(page.Items, nodeID, executionID, at)
 	}
@@ -45,7 +45,8 @@ func pickExecution(executions []sdk.ActivityExecution, nodeID, executionID strin
 	i := slices.IndexFunc(executions, func(e sdk.ActivityExecution) bool { return executionID != "" && e.ID == executionID })
 	if i < 0 {
 		i = slices.IndexFunc(executions, func(e sdk.ActivityExecution) bool {
-			return sameNode(e.ActivityNodeID, nodeID) && e.Status != "Completed" && (at.IsZero() || !e.StartedAt.After(at))
+			inTime := at.IsZero() || len(executions) == 1 || !e.StartedAt.After(at)
+			return sameNode(e.ActivityNodeID, nodeID) && e.Status != "Completed" && inTime
 		})
 	}
 	if i < 0 {
