@@ -109,3 +109,6 @@ func (s *Schema) Check(data jsontext.Value) error {
 	}
 	return nil
 }
+
+// Has reports whether the object has a property.
+func (s *Schema) Has(property string) bool { return s.resolved.Schema().Properties[property] != nil }

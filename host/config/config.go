@@ -2,6 +2,9 @@
 package config
 
 import (
+	"cmp"
+	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/weaver/weaver/sdk"
@@ -94,4 +97,12 @@ func Default() *Config {
 		},
 		Proposals: Proposals{TTL: 14 * 24 * time.Hour},
 	}
+}
+
+// Live holds the configuration in force, which a reload replaces whole.
+type Live = atomic.Pointer[Config]
+
+// DatabaseOr returns the configured database or, without one, the path of a file in the data folder.
+func (c *Config) DatabaseOr(file string) string {
+	return cmp.Or(c.Database, filepath.Join(c.DataDir, file))
 }

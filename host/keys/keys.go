@@ -18,6 +18,16 @@ import (
 // SecretFile is the name of the generated secret in the data folder.
 const SecretFile = "secret.key"
 
+// Purpose names a key. Stored data depends on these names.
+type Purpose string
+
+// The host's keys.
+const (
+	Audit    Purpose = "audit"
+	Settings Purpose = "settings"
+	Revision Purpose = "revision"
+)
+
 // Ring gives one key per purpose.
 type Ring struct{ secret []byte }
 
@@ -30,7 +40,7 @@ func Open(dataDir, configured string) (ring Ring, err error) {
 }
 
 // For returns the 32-byte key of a purpose.
-func (r Ring) For(purpose string) []byte {
+func (r Ring) For(purpose Purpose) []byte {
 	mac := hmac.New(sha256.New, r.secret)
 	mac.Write([]byte(purpose))
 	return mac.Sum(nil)

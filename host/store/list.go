@@ -1,7 +1,6 @@
 package store
 
 import (
-	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"github.com/weaver/weaver/sdk"
@@ -23,7 +22,7 @@ type List[Item any] struct {
 func Newest[Row, Item any](db *DB, query *gorm.DB, window Window, convert func(*Row) (id string, item Item, err error)) (List[Item], error) {
 	var list List[Item]
 	if window.Cursor != "" {
-		if uuid.Validate(window.Cursor) != nil {
+		if !IsID(window.Cursor) {
 			return list, sdk.Errorf(sdk.InvalidArgument, "The cursor is not valid. Pass the cursor of the previous page unchanged, or leave it out.")
 		}
 		query = query.Where("id < ?", window.Cursor)

@@ -35,3 +35,6 @@ func (t Time) MarshalJSON() ([]byte, error) { return jsontree.Encode(t.Time()) }
 
 // NewID returns a unique id. Ids sort by when they were made.
 func NewID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// IsID reports whether text has the form that [NewID] gives.
+func IsID(text string) bool { return uuid.Validate(text) == nil }

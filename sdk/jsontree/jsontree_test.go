@@ -26,7 +26,7 @@ func TestRoundTripKeepsOrderAndDigits(t *testing.T) {
 }
 
 func TestLookupIsAsTolerantAsElsa(t *testing.T) {
-	node := parse(t, `{"Root":{"Version":"3","IsLatest":"True"},"a":1,"A":2}`)
+	node := parse(t, `{"Root":{"Version":"3","IsLatest":"True"},"a":1.0,"A":2}`)
 	if node.Get("root", "version").Int() != 3 || !node.Get("root", "isLatest").True() {
 		t.Error("PascalCase keys or quoted scalars were not read")
 	}

@@ -7,6 +7,7 @@
 package jsontree
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,10 +134,13 @@ func (n *Node) Str() string {
 	return n.Text
 }
 
-// Int returns a whole number, and 0 for anything else.
+// Int returns a whole number of up to 53 bits, also one written like 2.0, and 0 for anything else.
 func (n *Node) Int() int {
-	i, _ := strconv.Atoi(strings.TrimSpace(n.Str()))
-	return i
+	f, err := strconv.ParseFloat(strings.TrimSpace(n.Str()), 64)
+	if err != nil || f != math.Trunc(f) || math.Abs(f) > 1<<53 {
+		return 0
+	}
+	return int(f)
 }
 
 // True reports whether n is true.

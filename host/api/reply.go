@@ -1,0 +1,75 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/weaver/weaver/sdk"
+	"github.com/weaver/weaver/sdk/jsontree"
+)
+
+const methodNotAllowed sdk.Code = "method-not-allowed"
+
+// statuses is the one place where a code becomes an HTTP status. A code that a plugin made up is a 500.
+var statuses = map[sdk.Code]int{
+	sdk.InvalidArgument:       http.StatusBadRequest,
+	sdk.UnsupportedAttachment: http.StatusBadRequest,
+	sdk.Unauthenticated:       http.StatusUnauthorized,
+	sdk.Forbidden:             http.StatusForbidden,
+	sdk.OutOfScope:            http.StatusForbidden,
+	sdk.ToolDisabled:          http.StatusForbidden,
+	sdk.NotFound:              http.StatusNotFound,
+	methodNotAllowed:          http.StatusMethodNotAllowed,
+	sdk.Conflict:              http.StatusConflict,
+	sdk.StaleBaseline:         http.StatusConflict,
+	sdk.TooLarge:              http.StatusRequestEntityTooLarge,
+	sdk.ValidationFailed:      http.StatusUnprocessableEntity,
+	sdk.RateLimited:           http.StatusTooManyRequests,
+	sdk.ProviderUnavailable:   http.StatusServiceUnavailable,
+	sdk.PluginUnavailable:     http.StatusServiceUnavailable,
+	sdk.SourceUnavailable:     http.StatusServiceUnavailable,
+	sdk.StoreUnavailable:      http.StatusServiceUnavailable,
+	sdk.Cancelled:             http.StatusServiceUnavailable,
+	sdk.DeadlineExceeded:      http.StatusGatewayTimeout,
+}
+
+// problem is an error in the form of RFC 9457.
+type problem struct {
+	Title  string   `json:"title"`
+	Status int      `json:"status"`
+	Code   sdk.Code `json:"code"`
+	Detail string   `json:"detail"`
+}
+
+func (s *Server) fail(c *gin.Context, err error) {
+	cause := sdk.AsError(err)
+	status, known := statuses[cause.Code]
+	switch {
+	case !known:
+		status = http.StatusInternalServerError
+		s.Log.Error("a request failed", "route", c.FullPath(), "error", err)
+	case status == http.StatusUnauthorized:
+		c.Header("WWW-Authenticate", "Bearer")
+	case status == http.StatusTooManyRequests:
+		c.Header("Retry-After", "1")
+	}
+	c.Abort()
+	if !c.Writer.Written() {
+		s.send(c, status, "application/problem+json", problem{http.StatusText(status), status, cause.Code, cause.Message})
+	}
+}
+
+func (s *Server) send(c *gin.Context, status int, contentType string, reply any) {
+	body, err := jsontree.Encode(reply)
+	if err != nil {
+		s.fail(c, err)
+		return
+	}
+	header := c.Writer.Header()
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	c.Data(status, contentType, body)
+}

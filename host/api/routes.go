@@ -1,0 +1,24 @@
+package api
+
+import "github.com/gin-gonic/gin"
+
+func (s *Server) routes(root *gin.Engine) {
+	root.GET("/healthz", s.health)
+	root.GET("/readyz", s.readiness)
+
+	ai := root.Group("/ai")
+	ai.GET("/me", s.signedIn(s.me))
+	ai.GET("/capabilities", s.signedIn(s.capabilities))
+
+	ai.GET("/tools", s.signedIn(s.listTools))
+	ai.POST("/tools/:name/invoke", s.signedIn(s.invokeTool))
+
+	ai.GET("/proposals", s.signedIn(s.listProposals))
+	ai.GET("/proposals/:id", s.signedIn(byID(s.Proposals.Get)))
+	ai.POST("/proposals/:id/approve", s.signedIn(byID(s.Proposals.Approve)))
+	ai.POST("/proposals/:id/reject", s.signedIn(s.rejectProposal))
+	ai.POST("/proposals/:id/apply", s.signedIn(byID(s.Proposals.Apply)))
+	ai.POST("/proposals/:id/revert", s.signedIn(byID(s.Proposals.Revert)))
+
+	ai.GET("/audit", s.signedIn(s.listAudit))
+}

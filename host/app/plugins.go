@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/weaver/weaver/host/audit"
+	"github.com/weaver/weaver/host/config"
+	"github.com/weaver/weaver/host/registry"
+)
+
+func (a *App) openRegistry(ctx context.Context, cfg *config.Config) error {
+	changes := pluginChanges{app: a, known: map[string]pluginEvent{}}
+	changes.Lock()
+	defer changes.Unlock()
+	plugins, err := registry.New(registry.Options{
+		Config: cfg.Plugins, WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
+	})
+	if err != nil {
+		return err
+	}
+	a.api.Registry = plugins
+	a.onClose(plugins.Close)
+	for _, plugin := range plugins.Snapshot().Plugins {
+		changes.known[plugin.Name] = a.eventOf(plugin)
+	}
+	return a.approveEnabled(ctx, plugins.Snapshot().Plugins...)
+}
+
+// approveEnabled pins what the plugins that are on by default or by configuration declare now.
+func (a *App) approveEnabled(ctx context.Context, plugins ...*registry.Plugin) error {
+	enabled := map[string][]string{}
+	for name, t := range a.config.Load().Tenants {
+		enabled[name] = t.Enable
+	}
+	return a.api.Enablement.Adopt(ctx, enabled, plugins...)
+}
+
+// pluginEvent is the data of the audit record of a change to a plugin itself.
+type pluginEvent struct {
+	Plugin  string         `json:"plugin"`
+	Version string         `json:"version"`
+	State   registry.State `json:"state"`
+	Reason  string         `json:"reason,omitzero"`
+
+	sha256 string
+}
+
+func (a *App) eventOf(p *registry.Plugin) pluginEvent {
+	return pluginEvent{Plugin: p.Name, Version: p.Manifest.Version, State: p.State, Reason: a.logRedactor.Load().Text(p.Reason), sha256: p.SHA256}
+}
+
+// pluginChanges tells every tenant's audit of what happens to plugins after start-up.
+type pluginChanges struct {
+	sync.Mutex
+	app   *App
+	known map[string]pluginEvent
+}
+
+func (c *pluginChanges) record(plugin registry.Plugin) {
+	c.Lock()
+	defer c.Unlock()
+	a, ctx := c.app, context.Background()
+	event := a.eventOf(&plugin)
+	if a.api.Registry == nil || event == c.known[plugin.Name] {
+		return
+	}
+	c.known[plugin.Name] = event
+	var entries []audit.Entry
+	for name := range a.config.Load().Tenants {
+		entries = append(entries, audit.Entry{
+			Type: audit.PluginChanged, Tenant: name, Actor: "weaver", Data: event,
+			Summary: fmt.Sprintf("The plugin %s is %s.", plugin.Name, plugin.State),
+		})
+	}
+	err := a.api.Audit.Record(ctx, entries...)
+	if err == nil {
+		err = a.approveEnabled(ctx, &plugin)
+	}
+	if err != nil {
+		a.Log.Error("cannot record a change to a plugin", "plugin", plugin.Name, "error", err)
+	}
+}
