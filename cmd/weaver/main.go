@@ -24,6 +24,7 @@ func main() {
 	root.AddCommand(
 		serveCommand(),
 		initCommand(),
+		validateCommand(),
 	)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

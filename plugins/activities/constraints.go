@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/workflow"
 )
 
@@ -51,7 +52,7 @@ func constraints(d *workflow.Descriptor) []string {
 	add(d.IsTrigger(), `It starts the workflow only with "canStartWorkflow": true. Without that, it makes a running workflow wait.`)
 	add(d.IsTerminal, "It ends the flow: connect nothing after it.")
 	add(!d.IsBrowsable, "Studio does not offer it: it is part of the engine, or is switched off on this server.")
-	add(d.WorkflowDefinitionID() != "", "It runs the workflow "+clip(d.WorkflowDefinitionID(), briefText)+".")
+	add(d.WorkflowDefinitionID() != "", "It runs the workflow "+sdk.Clip(d.WorkflowDefinitionID(), briefText)+".")
 	add(slices.ContainsFunc(d.Ports, func(p workflow.Port) bool { return p.Type == workflow.PortEmbedded }),
 		`An embedded port holds one activity, under its key beside "inputs"; use an Elsa.Sequence for several. Connections cannot leave from it.`)
 	for i := range d.Inputs {

@@ -93,7 +93,7 @@ func getDescriptor(ctx context.Context, call *sdk.Call, in describeInput) (sdk.R
 	if err != nil {
 		return sdk.RawResult{}, err
 	}
-	result := sdk.Items[jsontext.Value](fmt.Sprintf("Described %s, version %d.", clip(d.TypeName, briefText), d.Version), nil)
+	result := sdk.Items[jsontext.Value](fmt.Sprintf("Described %s, version %d.", sdk.Clip(d.TypeName, briefText), d.Version), nil)
 	for allowed := (allowance{math.MaxInt, math.MaxInt, math.MaxInt}); ; allowed = allowed.smaller(d) {
 		if result.Items[0], err = jsontree.Encode(describe(catalog, d, in.Property, allowed)); err != nil {
 			return sdk.RawResult{}, err
@@ -122,7 +122,7 @@ func (a allowance) smaller(d *workflow.Descriptor) allowance {
 }
 
 func (a allowance) warning(d *workflow.Descriptor) string {
-	lost := fmt.Sprintf("texts are cut to %d characters and lists of values to %d", a.text, a.options)
+	lost := fmt.Sprintf("texts are cut to %d bytes and lists of values to %d", a.text, a.options)
 	if a.properties != math.MaxInt {
 		lost += fmt.Sprintf("; of its %d inputs, %d outputs and %d ports, at most %d of each are shown, required inputs first",
 			len(d.Inputs), len(d.Outputs), len(d.Ports), a.properties)
@@ -151,7 +151,7 @@ func notInstalled(catalog *workflow.Catalog, typeName string) error {
 	if likely := catalog.ClosestType(typeName); likely != "" && likely != typeName {
 		advice = fmt.Sprintf("Did you mean %q?", likely)
 	}
-	return sdk.Errorf(sdk.NotFound, "The activity type %q is not installed. %s", clip(typeName, briefText), advice)
+	return sdk.Errorf(sdk.NotFound, "The activity type %q is not installed. %s", sdk.Clip(typeName, briefText), advice)
 }
 
 func describe(catalog *workflow.Catalog, d *workflow.Descriptor, property string, allowed allowance) detail {
@@ -162,8 +162,8 @@ func describe(catalog *workflow.Catalog, d *workflow.Descriptor, property string
 	outcomes, _ := d.Outcomes(nil)
 	out := detail{
 		Type: d.TypeName, Version: d.Version, Versions: otherVersions(catalog, d.TypeName), Namespace: d.Namespace, Name: d.Name,
-		DisplayName: clip(cmp.Or(d.DisplayName, d.Name), briefText), Category: clip(d.Category, briefText),
-		Description: clip(d.Description, max(allowed.text, 120)),
+		DisplayName: sdk.Clip(cmp.Or(d.DisplayName, d.Name), briefText), Category: sdk.Clip(d.Category, briefText),
+		Description: sdk.Clip(d.Description, max(allowed.text, 120)),
 		IsBrowsable: d.IsBrowsable, IsTrigger: d.IsTrigger(), IsContainer: d.IsContainer, IsTerminal: d.IsTerminal,
 		Outcomes: first(outcomes, max(allowed.properties, 1)), DynamicOutcomes: first(d.DynamicOutcomes(), allowed.options), Syntaxes: catalog.Syntaxes,
 	}
@@ -182,8 +182,8 @@ func describe(catalog *workflow.Catalog, d *workflow.Descriptor, property string
 	for _, o := range d.Outputs {
 		if key := o.Key(); wanted(o.Name, key) && len(out.Outputs) < allowed.properties {
 			out.Outputs = append(out.Outputs, output{
-				Key: key, Name: o.Name, DisplayName: clip(cmp.Or(o.DisplayName, o.Name), briefText),
-				Description: clip(o.Description, allowed.text), Type: workflow.ShortTypeName(o.TypeName),
+				Key: key, Name: o.Name, DisplayName: sdk.Clip(cmp.Or(o.DisplayName, o.Name), briefText),
+				Description: sdk.Clip(o.Description, allowed.text), Type: workflow.ShortTypeName(o.TypeName),
 			})
 		}
 	}
@@ -202,8 +202,8 @@ func describe(catalog *workflow.Catalog, d *workflow.Descriptor, property string
 func describeInputOf(in *workflow.InputDescriptor, allowed allowance) input {
 	described := input{
 		output: output{
-			Key: in.Key(), Name: in.Name, DisplayName: clip(cmp.Or(in.DisplayName, in.Name), briefText), Description: clip(in.Description, allowed.text),
-			Type: workflow.ShortTypeName(in.TypeName), Category: clip(in.Category, briefText), IsSensitive: in.IsSensitive, IsRequired: in.IsRequired,
+			Key: in.Key(), Name: in.Name, DisplayName: sdk.Clip(cmp.Or(in.DisplayName, in.Name), briefText), Description: sdk.Clip(in.Description, allowed.text),
+			Type: workflow.ShortTypeName(in.TypeName), Category: sdk.Clip(in.Category, briefText), IsSensitive: in.IsSensitive, IsRequired: in.IsRequired,
 			UIHint: in.UIHint, DefaultSyntax: cmp.Or(in.DefaultSyntax, "Literal"),
 		},
 		TakesNoExpression: !in.IsWrapped,

@@ -94,7 +94,7 @@ func (x *index) advice(in searchInput) string {
 	}
 	categories := map[string]bool{}
 	for i := range x.entries {
-		categories[clip(x.entries[i].Category, 40)] = true
+		categories[sdk.Clip(x.entries[i].Category, 40)] = true
 	}
 	delete(categories, "")
 	return "Try other words or fewer filters. The categories include: " + strings.Join(first(slices.Sorted(maps.Keys(categories)), 60), ", ") + "."
@@ -102,8 +102,8 @@ func (x *index) advice(in searchInput) string {
 
 func (x *index) brief(e *entry) brief {
 	b := brief{
-		Type: e.TypeName, Version: e.Version, Versions: otherVersions(x.catalog, e.TypeName), Name: clip(e.Name, briefText),
-		DisplayName: clip(e.DisplayName, briefText), Description: clip(e.Description, briefText), Category: clip(e.Category, briefText),
+		Type: e.TypeName, Version: e.Version, Versions: otherVersions(x.catalog, e.TypeName), Name: sdk.Clip(e.Name, briefText),
+		DisplayName: sdk.Clip(e.DisplayName, briefText), Description: sdk.Clip(e.Description, briefText), Category: sdk.Clip(e.Category, briefText),
 		IsTrigger: e.IsTrigger(),
 	}
 	for _, port := range first(e.Ports, briefNames) {
@@ -128,15 +128,3 @@ func otherVersions(catalog *workflow.Catalog, typeName string) []int {
 }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
-
-// clip shortens text to about n bytes.
-func clip(text string, n int) string {
-	switch {
-	case len(text) <= n:
-		return text
-	case n == 0:
-		return ""
-	default:
-		return strings.ToValidUTF8(text[:n], "") + "…"
-	}
-}

@@ -38,7 +38,7 @@ func resolveSelection(ctx context.Context, call *sdk.Call, attachment sdk.Attach
 			return sdk.Result[brief]{}, notInstalled(x.catalog, term)
 		}
 		if len(list) == 0 {
-			warnings = append(warnings, fmt.Sprintf("No installed activity matches %q.", clip(term, briefText)))
+			warnings = append(warnings, fmt.Sprintf("No installed activity matches %q.", sdk.Clip(term, briefText)))
 		}
 		lists = append(lists, list)
 	}
