@@ -65,16 +65,17 @@ func (t *Tenant) definitionRows(ctx context.Context, versions []*source.Definiti
 		}
 		masked := t.view.Mask(ctx, version)
 		masked.PublishedVersion = publishedVersion
-		row, err := t.definitionRow(masked, stamp)
+		row, err := t.definitionRow(masked)
 		if err != nil {
 			return nil, err
 		}
+		row.Stamp, row.Revision = stamp, t.revision(version)
 		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
-func (t *Tenant) definitionRow(d *sdk.Definition, stamp string) (definitionRow, error) {
+func (t *Tenant) definitionRow(d *sdk.Definition) (definitionRow, error) {
 	usages := d.Document.Usages()
 	terms, texts := map[string]bool{}, map[string]bool{}
 	for _, usage := range usages {
@@ -89,7 +90,6 @@ func (t *Tenant) definitionRow(d *sdk.Definition, stamp string) (definitionRow, 
 	}
 	row := definitionRow{
 		Tenant: t.key, DefinitionID: clean(d.DefinitionID), Slot: slotOf(d.IsLatest), IsPublished: d.IsPublished,
-		Stamp: stamp, Revision: d.Revision,
 		FoldedName:  fold(clip(cmp.Or(d.Name, d.DefinitionID))),
 		FoldedAbout: foldAll(append([]string{d.Name, d.Description, d.DefinitionID, d.ID}, d.ActivityTypes...)...),
 		FoldedTerms: strings.Join(slices.Sorted(maps.Keys(terms)), ""),
@@ -105,6 +105,11 @@ func (t *Tenant) definitionRow(d *sdk.Definition, stamp string) (definitionRow, 
 	row.Summary, summaryErr = encode(d.DefinitionSummary)
 	row.Usages, usagesErr = encode(usages)
 	return row, cmp.Or(routesErr, summaryErr, usagesErr)
+}
+
+// revision covers what a listing does not tell of a version.
+func (t *Tenant) revision(version *source.Definition) string {
+	return t.view.Digest(append(version.Document.Content(), strings.Join(version.Labels, separator)...))
 }
 
 // term is the form in which a definition's row names one thing that it uses.

@@ -19,16 +19,10 @@ const (
 	workflowsPerRead = 100
 	// definitionsRest times the length of a round is the least pause after it, which bounds the load on a large server.
 	definitionsRest = 3
-	// Every fullRecheck-th round also reads the published versions of a server again: one that was
-	// retracted, edited and published between two rounds looks unchanged in a listing.
-	fullRecheck = 100
 )
 
 // definitionSync follows the definitions. Its unit is a workflow: the latest version and the published one.
-type definitionSync struct {
-	*Tenant
-	rounds int
-}
+type definitionSync struct{ *Tenant }
 
 // listing is a workflow as the source lists it.
 type listing struct {
@@ -53,15 +47,13 @@ func (s *definitionSync) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	s.rounds++
-	recheckAll := s.rounds%fullRecheck == 0 && !s.src.Status().Local
 	var changed, doubtful []string
 	var recheck []source.DefinitionHead
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		switch heads := listed[id].heads; {
 		case listed[id].stamp == stored[id].stamp:
 			for _, head := range heads {
-				if head.Stamp == "" || recheckAll {
+				if head.Stamp == "" {
 					recheck = append(recheck, head)
 				}
 			}
@@ -183,7 +175,7 @@ func (s *definitionSync) recheck(ctx context.Context, heads []source.DefinitionH
 		}
 		same := map[string]bool{}
 		for _, version := range versions {
-			same[version.ID] = stored[version.DefinitionID].revisions[slotOf(version.IsLatest)] == s.view.Revision(version.Document)
+			same[version.ID] = stored[version.DefinitionID].revisions[slotOf(version.IsLatest)] == s.revision(version)
 		}
 		var edited []string
 		for _, head := range batch {
@@ -198,15 +190,12 @@ func (s *definitionSync) recheck(ctx context.Context, heads []source.DefinitionH
 
 // confirm reads workflows one by one. One that cannot be read while the others can is logged, and tried again in the next round.
 func (s *definitionSync) confirm(ctx context.Context, ids []string, listed map[string]listing) error {
-	const failuresInARow = 5
-	failures := 0
 	for _, id := range ids {
 		err := s.refresh(ctx, id, listed[id].stamp)
 		if err == nil {
-			failures = 0
 			continue
 		}
-		if failures++; failures == failuresInARow && errors.Is(err, sdk.SourceUnavailable) || s.isHopeless(ctx, source.Definitions, err) {
+		if s.isHopeless(ctx, source.Definitions, err) {
 			return err
 		}
 		s.options.Log.Debug("a workflow cannot be indexed", "definitionId", id, "error", err)

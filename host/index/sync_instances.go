@@ -55,10 +55,11 @@ func (s *instanceSync) round(ctx context.Context) (time.Duration, error) {
 
 // catchUp stores the runs that changed, and drops those that left the history window.
 func (s *instanceSync) catchUp(ctx context.Context) error {
+	sensitivity := s.view.Sensitivity(ctx) // This waits for the source's first contact with its server.
 	if err := s.src.Status().Err(source.Instances); err != nil {
 		return err
 	}
-	saved, err := s.adoptSettings(ctx)
+	saved, err := s.adoptSettings(ctx, sensitivity)
 	if err != nil {
 		return err
 	}
@@ -77,9 +78,8 @@ func (s *instanceSync) catchUp(ctx context.Context) error {
 
 // adoptSettings starts the scan again if the history window changed, and has all state read again
 // if other inputs are sensitive now.
-func (s *instanceSync) adoptSettings(ctx context.Context) (*state, error) {
+func (s *instanceSync) adoptSettings(ctx context.Context, sensitivity string) (*state, error) {
 	saved, err := s.loadState(ctx)
-	sensitivity := s.view.Sensitivity(ctx)
 	if err != nil || saved.History == s.options.History && saved.Sensitivity == sensitivity {
 		return saved, err
 	}
