@@ -78,7 +78,7 @@ const (
 		{"name":"Pin","isSensitive":true,"isWrapped":true},
 		{"name":"ApiKey","isWrapped":true,"defaultValue":"default-stoat-ticket"},
 		{"name":"Currency","isWrapped":true,"defaultValue":"EUR"}]}]`
-	payWorkflow = `{"id":"pay-v1","definitionId":"pay","version":1,"isLatest":true,"name":"Pay with plain-finch-marble",
+	payWorkflow = `{"id":"pay-v1","definitionId":"pay","version":1,"isLatest":true,"name":"Pay","description":"Pay with plain-finch-marble",
 		"variables":[{"id":"v1","name":"DbPassword","typeName":"String"}],"inputs":[{"name":"Amount","type":"Int32"}],
 		"root":{"id":"pay","type":"Bank.Pay","version":1,"signature":{"typeName":"String","expression":{"type":"Literal","value":"plain-finch-marble"}}}}`
 	// Each of these gives itself away in one place only.
