@@ -65,7 +65,7 @@ func attachDefinition(ctx context.Context, call *sdk.Call, in sdk.Attachment) (d
 	exists := slices.ContainsFunc(r.activities, func(a *workflow.Activity) bool { return a.ID == in.ActivityID })
 	p := newPresenter(r, call.Limits, in.ActivityID)
 	if in.ActivityID != "" && !exists {
-		p.warn("The selected activity %q is not in this version of the workflow; it may not have been saved yet.", shorten(in.ActivityID, 80))
+		p.warn("The selected activity %q is not in this version of the workflow; it may not have been saved yet.", sdk.Clip(in.ActivityID, 80))
 	}
 	switch {
 	case p.fitsWhole():
@@ -117,7 +117,7 @@ func (p *presenter) beginPartial(draft *jsontree.Node) int {
 	p.result.Truncated, p.item.Draft = true, draft
 	if size(p.item.DefinitionSummary) > p.room/3 {
 		summary := &p.item.DefinitionSummary
-		summary.Description = shorten(summary.Description, p.room/20)
+		summary.Description = sdk.Clip(summary.Description, p.room/20)
 		for _, names := range []*[]string{&summary.ActivityTypes, &summary.Variables, &summary.Inputs, &summary.Outputs} {
 			*names = (*names)[:min(len(*names), max(p.room/500, 1))]
 		}

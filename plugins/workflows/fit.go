@@ -60,7 +60,7 @@ func (w window) describe(entries string) string {
 func clip(value *jsontree.Node, most int) *jsontree.Node {
 	if text := value.JSON(); value != nil && len(text) > most {
 		return jsontree.NewObject().Set("syntax", jsontree.NewString("omitted")).
-			Set("bytes", jsontree.NewInt(len(text))).Set("begins", jsontree.NewString(shorten(string(text), 60)))
+			Set("bytes", jsontree.NewInt(len(text))).Set("begins", jsontree.NewString(sdk.Clip(string(text), 60)))
 	}
 	return value
 }

@@ -162,6 +162,6 @@ func (p *presenter) piece(ids []string, key, cursor string) (definitionResult, e
 		return definitionResult{}, err
 	}
 	p.item.Text, p.result.Cursor = string(characters[w.from:w.to]), w.cursor()
-	p.warn("The text is the JSON of %q. %s", shorten(key, 80), w.describe("characters"))
+	p.warn("The text is the JSON of %q. %s", sdk.Clip(key, 80), w.describe("characters"))
 	return p.finish(), nil
 }

@@ -56,7 +56,7 @@ func (r *reading) title() string {
 	case !r.IsLatest:
 		state = "earlier"
 	}
-	return fmt.Sprintf("%q version %d (%s)", shorten(cmp.Or(r.Name, r.DefinitionID), 120), r.Version, state)
+	return fmt.Sprintf("%q version %d (%s)", sdk.Clip(cmp.Or(r.Name, r.DefinitionID), 120), r.Version, state)
 }
 
 // warnings names the activity types that the workflow uses and the server lacks.
@@ -80,7 +80,7 @@ func (r *reading) warnings() []string {
 	var warnings []string
 	for _, missing := range types[:min(len(types), mostTypes)] {
 		warnings = append(warnings, fmt.Sprintf("Activity type %s is not installed, so the workflow will fail at %s.",
-			shorten(missing, 200), listed(users[missing], mostIDs)))
+			sdk.Clip(missing, 200), listed(users[missing], mostIDs)))
 	}
 	if len(types) > mostTypes {
 		warnings = append(warnings, "These types are not installed either: "+listed(types[mostTypes:], 20)+".")
@@ -94,19 +94,12 @@ func (r *reading) warnings() []string {
 func listed(names []string, most int) string {
 	shown := slices.Clone(names[:min(len(names), most)])
 	for i, name := range shown {
-		shown[i] = shorten(name, 80)
+		shown[i] = sdk.Clip(name, 80)
 	}
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
 	}
 	return strings.Join(shown, ", ")
-}
-
-func shorten(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
 // answer returns a result about the workflow, and how many bytes are left for its item.
