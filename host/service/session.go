@@ -26,8 +26,6 @@ type Observer struct {
 
 // Session is the sdk.Host of one call. One goroutine uses it.
 type Session struct {
-	sdk.Host // Until the runtime services are there.
-
 	Caller *auth.Caller
 	Tenant *tenant.Tenant
 	// Declared are the permissions that the tool declared and an admin approved.
@@ -48,6 +46,7 @@ type Session struct {
 
 	catalog                    *view.Catalog
 	progressReports, proposals int
+	runtime                    *runtimeState
 }
 
 var _ sdk.Host = (*Session)(nil)

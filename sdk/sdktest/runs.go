@@ -65,7 +65,9 @@ func (d *Data) Executions(_ context.Context, q sdk.ExecutionQuery) (sdk.Page[sdk
 	if err != nil {
 		return sdk.Page[sdk.ActivityExecution]{}, err
 	}
-	found := filter(run.Executions, func(execution sdk.ActivityExecution) bool { return execution.ActivityID == q.ActivityID })
+	found := filter(run.Executions, func(execution sdk.ActivityExecution) bool {
+		return execution.ActivityID == q.ActivityID && within(sdk.TimeRange{To: q.StartedBy}, execution.StartedAt)
+	})
 	slices.SortStableFunc(found, func(a, b sdk.ActivityExecution) int { return b.StartedAt.Compare(a.StartedAt) })
 	return sdk.PageOf(found, q.Paging, sdk.MaxTake)
 }
