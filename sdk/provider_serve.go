@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,7 +57,7 @@ func publicFailure(ctx context.Context, err error) *pluginv1.Failure {
 		public = &Error{ProviderUnavailable, "The model provider failed. The host's log has the cause."}
 	}
 	if err.Error() != public.Message && ctx.Err() == nil {
-		fmt.Fprintf(os.Stderr, "[WARN] %v\n", err)
+		fmt.Fprintf(os.Stderr, "[WARN] %s\n", strings.TrimSpace(err.Error()))
 	}
 	return &pluginv1.Failure{Code: string(public.Code), Message: wireText(public.Message)}
 }

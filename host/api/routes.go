@@ -13,6 +13,8 @@ func (s *Server) routes(root *gin.Engine) {
 	ai.GET("/tools", s.signedIn(s.listTools))
 	ai.POST("/tools/:name/invoke", s.signedIn(s.invokeTool))
 
+	s.chatRoutes(ai)
+
 	ai.GET("/proposals", s.signedIn(s.listProposals))
 	ai.GET("/proposals/:id", s.signedIn(byID(s.Proposals.Get)))
 	ai.POST("/proposals/:id/approve", s.signedIn(byID(s.Proposals.Approve)))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weaver/weaver/host/audit"
 	"github.com/weaver/weaver/host/auth"
+	"github.com/weaver/weaver/host/chat"
 	"github.com/weaver/weaver/host/config"
 	"github.com/weaver/weaver/host/enablement"
 	"github.com/weaver/weaver/host/gate"
@@ -28,6 +29,7 @@ type Server struct {
 	Tenants    *tenant.Set
 	Gate       *gate.Gate
 	Proposals  *proposal.Service
+	Chat       *chat.Service
 	Audit      *audit.Log
 	Registry   *registry.Registry
 	Enablement *enablement.Store

@@ -58,6 +58,6 @@ func (s *Server) capabilities(_ *gin.Context, caller *auth.Caller) (any, error) 
 		return nil, err
 	}
 	grounding, err := s.Gate.Capabilities(caller)
-	var reasons []string
+	reasons := s.Chat.Models.Unavailable(caller.Tenant)
 	return capabilities{Streaming: len(reasons) == 0, ConversationPersistence: true, DisabledReasons: reasons, Capabilities: grounding}, err
 }

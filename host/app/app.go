@@ -106,10 +106,13 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	}
 
 	s.Proposals = &proposal.Service{Config: &a.config, DB: db, Audit: log, Tenants: s.Tenants, Log: a.Log.Named("proposal")}
-	s.Proposals.OnChange = func(context.Context, string, *proposal.Proposal, bool) {}
 	s.Gate = &gate.Gate{Config: &a.config, Registry: s.Registry, Tenants: s.Tenants, Audit: log, Proposals: s.Proposals}
+	a.openChat(db)
 	a.background(s.Proposals.Run)
-	a.background(func(ctx context.Context) { a.ready.Store(s.Tenants.WaitReady(ctx) == nil) })
+	a.background(func(ctx context.Context) {
+		s.Chat.Models.Warm(ctx)
+		a.ready.Store(s.Tenants.WaitReady(ctx) == nil)
+	})
 	return nil
 }
 

@@ -16,7 +16,7 @@ func (a *App) openRegistry(ctx context.Context, cfg *config.Config) error {
 	changes.Lock()
 	defer changes.Unlock()
 	plugins, err := registry.New(registry.Options{
-		Config: cfg.Plugins, WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
+		Config: cfg.PluginsWithPrograms(), WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
 	})
 	if err != nil {
 		return err

@@ -71,6 +71,8 @@ func (a *App) Serve(ctx context.Context) error {
 	a.Log.Info("shutting down")
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
+	// Shutdown waits for streams, and they wait for their turns.
+	server.RegisterOnShutdown(func() { a.api.Chat.Close(ctx) })
 	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}

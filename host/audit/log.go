@@ -23,6 +23,7 @@ type Type string
 const (
 	ChatPrompt       Type = "chat.prompt"
 	ChatCompleted    Type = "chat.completed"
+	ChatDeleted      Type = "chat.deleted"
 	ContextResolved  Type = "context.resolved"
 	ContextDenied    Type = "context.denied"
 	ToolInvoked      Type = "tool.invoked"

@@ -66,6 +66,7 @@ func Parse(data []byte, dir string) (*Config, error) {
 
 func (c *Config) complete(dir string) error {
 	c.DataDir = absolute(c.DataDir, dir)
+	c.anchorPrograms(dir)
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	for name, tenant := range c.Tenants {
 		tenant.MaxDanger = cmp.Or(tenant.MaxDanger, sdk.Medium)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ func (g *Gate) Resolve(ctx context.Context, request Request, attachments []sdk.A
 		}
 		err = c.hide(err)
 		entries = append(entries, c.contextEntry(provider, attachment, answer, err))
+		if errors.Is(err, sdk.NotFound) && slices.Contains(request.Attached, sdk.Attachment{Kind: attachment.Kind, ReferenceID: attachment.ReferenceID}) {
+			answer, err = gone(err)
+		}
 		if err != nil {
 			break
 		}
@@ -79,6 +83,13 @@ func (g *Gate) Resolve(ctx context.Context, request Request, attachments []sdk.A
 		return nil, request.Fence, err
 	}
 	return resolved, base.Fence, nil
+}
+
+// gone stands for an object that was deleted since it was first attached. Clients send their attachments with every message.
+func gone(cause error) (*Answer, error) {
+	result := Result{RawResult: sdk.RawResult{Summary: "Not found: this has been deleted since it was attached.", Warnings: []string{cause.Error()}}}
+	encoded, err := result.encode()
+	return &Answer{Summary: result.Summary, Result: encoded}, err
 }
 
 // builtInKinds maps an attachment kind to its family, for when that family has declared nothing.

@@ -49,6 +49,8 @@ type Request struct {
 	// Chat says that a model makes the call, in the conversation ConversationID.
 	Chat           bool
 	ConversationID string
+	// Attached holds the kind and reference of what was attached earlier in that conversation.
+	Attached []sdk.Attachment
 	// CallID defaults to a new id.
 	CallID   string
 	Observer Observer

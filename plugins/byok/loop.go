@@ -1,10 +1,12 @@
 package byok
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"time"
 
@@ -64,6 +66,8 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 		return nil, err
 	}
 	s := &step{}
+	// The Anthropic client turns broken arguments into {}, so what was streamed is what counts.
+	streamed := map[string][]byte{}
 	for part := range parts {
 		switch part.Type {
 		case fantasy.StreamPartTypeTextDelta:
@@ -73,8 +77,11 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 			}
 		case fantasy.StreamPartTypeReasoningStart, fantasy.StreamPartTypeReasoningDelta, fantasy.StreamPartTypeReasoningEnd:
 			s.think(part)
+		case fantasy.StreamPartTypeToolInputDelta:
+			streamed[part.ID] = append(streamed[part.ID], part.ToolCallInput...)
 		case fantasy.StreamPartTypeToolCall:
-			s.calls = append(s.calls, sdk.ToolExchange{ID: part.ID, Call: sdk.ToolCall{Name: part.ToolCallName, Arguments: part.ToolCallInput}})
+			arguments := cmp.Or(string(streamed[part.ID]), part.ToolCallInput)
+			s.calls = append(s.calls, sdk.ToolExchange{ID: part.ID, Call: sdk.ToolCall{Name: part.ToolCallName, Arguments: arguments}})
 		case fantasy.StreamPartTypeFinish:
 			u := part.Usage
 			s.usage = sdk.Usage{InputTokens: u.InputTokens + u.CacheReadTokens + u.CacheCreationTokens, OutputTokens: u.OutputTokens}
@@ -84,10 +91,20 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 				// The cause is only quoted, so that nothing sees it as worth a retry.
 				return nil, fmt.Errorf("%w (%s)", sdk.ErrAnswerCut, part.Error.Error())
 			}
-			return nil, part.Error
+			return nil, withLowerCaseHeaders(part.Error)
 		}
 	}
 	return s, nil
+}
+
+// withLowerCaseHeaders lets the retry find Retry-After, which it looks up in lower case and the clients store capitalised.
+func withLowerCaseHeaders(err error) error {
+	if refusal, ok := errors.AsType[*fantasy.ProviderError](err); ok {
+		for name, value := range maps.Clone(refusal.ResponseHeaders) {
+			refusal.ResponseHeaders[strings.ToLower(name)] = value
+		}
+	}
+	return err
 }
 
 func (s *step) think(part fantasy.StreamPart) {

@@ -24,7 +24,7 @@ const (
 var errStopped = sdk.Errorf(sdk.ProviderUnavailable, "The Copilot CLI stopped. Ask again, and Weaver starts a new one.")
 
 // inherited is what the CLI gets of this process's environment.
-var inherited = []string{"PATH", "HOME", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+var inherited = []string{"PATH", "HOME", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
 
 // runtime is one CLI, which is started again when it has died.
 type runtime struct{ client *cli.Client }
