@@ -173,3 +173,9 @@ func lacks(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+// family returns one of the tool families in the capabilities.
+func family(c client, name string) *jsontree.Node {
+	c.t.Helper()
+	return find(c.t, c.Get("/ai/capabilities").OK().Get("grounding").List(), "name", name)
+}
