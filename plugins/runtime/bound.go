@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -49,49 +48,6 @@ func count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-// shape limits each part of a JSON value.
-type shape struct{ text, items, members, depth int }
-
-// shapes go from generous to bare. Lists shrink before objects do, since one
-// item shows what the others are like, while each member says something new.
-var shapes = []shape{
-	{8000, 100, 200, 12}, {2000, 25, 100, 8}, {500, 10, 60, 6}, {200, 3, 40, 5},
-	{120, 2, 20, 4}, {80, 1, 12, 3}, {60, 1, 12, 2}, {40, 1, 12, 1}, {40, 1, 4, 1},
-}
-
-// apply returns a copy of n within the shape, with a mark wherever something is left out.
-func (s shape) apply(n *jsontree.Node) *jsontree.Node {
-	inner := s
-	inner.depth--
-	switch {
-	case n.Is(jsontree.String):
-		return jsontree.NewString(clip(n.Text, s.text))
-	case len(n.List()) > 0 && s.depth == 0:
-		return jsontree.NewString(ellipsis + count(len(n.Items), "item"))
-	case len(n.Fields()) > 0 && s.depth == 0:
-		return jsontree.NewString(ellipsis + count(len(n.Members), "member"))
-	case n.Is(jsontree.Array):
-		list := jsontree.NewArray()
-		for _, item := range first(n.Items, s.items) {
-			list.Items = append(list.Items, inner.apply(item))
-		}
-		if rest := len(n.Items) - s.items; rest > 0 {
-			list.Items = append(list.Items, jsontree.NewString(fmt.Sprintf("%s%d more", ellipsis, rest)))
-		}
-		return list
-	case n.Is(jsontree.Object):
-		object := jsontree.NewObject()
-		for _, m := range first(n.Members, s.members) {
-			object.Members = append(object.Members, jsontree.Member{Key: clip(m.Key, s.text), Value: inner.apply(m.Value)})
-		}
-		if rest := len(n.Members) - s.members; rest > 0 {
-			object.Set(ellipsis, jsontree.NewString(fmt.Sprintf("%d more", rest)))
-		}
-		return object
-	}
-	return n
-}
-
 func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
 
 // trimmer bounds the parts of one result, and remembers whether any of them lost something.
@@ -111,17 +67,24 @@ func (t *trimmer) value(n *jsontree.Node, limit int) *jsontree.Node {
 	case n.Is(jsontree.String):
 		return jsontree.NewString(t.text(n.Text, limit))
 	}
-	whole := n.JSON()
-	if len(whole) <= limit {
+	if len(n.JSON()) <= limit {
 		return n
 	}
 	t.cut = true
-	for _, s := range shapes {
-		if short := s.apply(n); len(short.JSON()) <= limit {
-			return short
-		}
+	return sdk.Shrink(n, limit)
+}
+
+// texts shortens every string in a tree, in place.
+func (t *trimmer) texts(n *jsontree.Node, limit int) {
+	if n.Is(jsontree.String) {
+		n.Text = t.text(n.Text, limit)
 	}
-	return jsontree.NewString(clip(string(whole), limit))
+	for _, item := range n.List() {
+		t.texts(item, limit)
+	}
+	for _, m := range n.Fields() {
+		t.texts(m.Value, limit)
+	}
 }
 
 // exception returns a chain of exceptions within about limit bytes. Of a long
@@ -171,8 +134,7 @@ func zoom(call *sdk.Call, whole any, path string) (sdk.Result[any], error) {
 	for rest := strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimPrefix(path, "$.")); rest != ""; {
 		var child *jsontree.Node
 		if child, rest = descend(node, rest); child == nil {
-			outline := shape{text: 40, items: 3, members: 30, depth: 1}.apply(node)
-			return sdk.Result[any]{}, sdk.Errorf(sdk.NotFound, "Nothing is at %q. The last part of it that exists is %s.", phrase(path), outline.JSON())
+			return sdk.Result[any]{}, sdk.Errorf(sdk.NotFound, "Nothing is at %q. The last part of it that exists is %s.", phrase(path), sdk.Shrink(node, messageBytes).JSON())
 		}
 		node = child
 	}

@@ -113,11 +113,10 @@ func (d diagnosis) fit(frame sdk.Result[any], limit int) (result sdk.Result[any]
 		if err != nil {
 			return result, err
 		}
-		short := shape{text: level.text, items: toTheEnd, members: toTheEnd, depth: toTheEnd}.apply(item)
-		trim.cut = trim.cut || !short.Equal(item)
+		trim.texts(item, level.text)
 
 		result = frame
-		result.Items, result.Warnings = []any{short}, slices.Clone(frame.Warnings)
+		result.Items, result.Warnings = []any{item}, slices.Clone(frame.Warnings)
 		for i, warning := range result.Warnings {
 			result.Warnings[i] = clip(warning, 2*level.text)
 		}
