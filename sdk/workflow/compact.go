@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -81,22 +82,23 @@ func (r *reader) fields(into, stored *jsontree.Node, fields []field) *jsontree.N
 }
 
 func (r *reader) declarations(stored *jsontree.Node, fields []field) *jsontree.Node {
+	if len(stored.List()) == 0 {
+		return nil
+	}
 	list := jsontree.NewArray()
-	for _, declaration := range stored.List() {
+	for _, declaration := range stored.Items {
 		list.Items = append(list.Items, r.fields(jsontree.NewObject(), declaration, fields))
 	}
 	return list
 }
 
-// entries returns the members of a dictionary that the compact form shows.
+// entries returns the members of a dictionary that the compact form shows, or nil if there are none.
 func entries(stored *jsontree.Node, shows func(jsontree.Member) bool) *jsontree.Node {
-	shown := jsontree.NewObject()
-	for _, m := range stored.Fields() {
-		if shows(m) {
-			shown.Members = append(shown.Members, m)
-		}
+	if !slices.ContainsFunc(stored.Fields(), shows) {
+		return nil
 	}
-	return shown
+	hides := func(m jsontree.Member) bool { return !shows(m) }
+	return &jsontree.Node{Kind: jsontree.Object, Members: slices.DeleteFunc(slices.Clone(stored.Members), hides)}
 }
 
 func showsOption(m jsontree.Member) bool { return !isBlank(m.Value) }
@@ -149,12 +151,12 @@ func (r *reader) parts(d *Document) []*part {
 }
 
 func stub(stored *jsontree.Node, id, _ string) *jsontree.Node {
-	return jsontree.NewObject().Set("id", jsontree.NewString(id)).Set("type", stored.Get("type")).Set("omitted", jsontree.NewBool(true))
+	return objectFor(3).Set("id", jsontree.NewString(id)).Set("type", stored.Get("type")).Set("omitted", jsontree.NewBool(true))
 }
 
 func (r *reader) activity(stored *jsontree.Node, id string, child childFunc) *jsontree.Node {
 	typeName := stored.Get("type").Str()
-	compact := jsontree.NewObject().Set("id", jsontree.NewString(id)).Set("type", stored.Get("type"))
+	compact := objectFor(4).Set("id", jsontree.NewString(id)).Set("type", stored.Get("type"))
 	if version := stored.Get("version").Int(); version > 0 && version != highestVersion(r.catalog, typeName) {
 		compact.Set("version", jsontree.NewInt(version))
 	}

@@ -83,7 +83,7 @@ func (r *reader) referencedName(reference *jsontree.Node) string {
 func (r *reader) variableName(id string) string { return cmp.Or(r.variableNames[id], id) }
 
 func compactExpression(syntax string, value *jsontree.Node) *jsontree.Node {
-	return jsontree.NewObject().Set("syntax", jsontree.NewString(syntax)).Set("expression", value)
+	return objectFor(2).Set("syntax", jsontree.NewString(syntax)).Set("expression", value)
 }
 
 // compactLiteral marks data that would otherwise be taken for an expression.

@@ -58,14 +58,20 @@ func (x *comparison) activityChange(old, now *part) ActivityChange {
 	return change
 }
 
+var plainProperties = fieldKeys(activityFields, "missingType", "canStartWorkflow", "runAsynchronously", "variables")
+
 // propertiesOf gathers all there is to an activity besides inputs, outputs and layout, so
 // that nothing an author can change stays out of a diff. Twins pairs it with the other side.
 func (x *comparison) propertiesOf(p *part, twins map[*part]*part) *jsontree.Node {
 	if p == nil {
 		return nil
 	}
-	properties := only(p.compact, fieldKeys(activityFields, "missingType", "canStartWorkflow", "runAsynchronously", "variables"))
-	text := func(key, value string) { put(properties, key, jsontree.NewString(value)) }
+	properties := only(p.compact, plainProperties)
+	text := func(key, value string) {
+		if value != "" {
+			properties.Set(key, jsontree.NewString(value))
+		}
+	}
 	if twins[p] == nil {
 		put(properties, "version", p.compact.Get("version"))
 		text("after", previousInSequence(p))
@@ -170,7 +176,7 @@ func (x *comparison) connectionChanges() (added, removed []Connection) {
 }
 
 func only(object *jsontree.Node, keys []string) *jsontree.Node {
-	return entries(object, func(m jsontree.Member) bool { return slices.Contains(keys, m.Key) })
+	return cmp.Or(entries(object, func(m jsontree.Member) bool { return slices.Contains(keys, m.Key) }), objectFor(4))
 }
 
 // valueChanges compares two objects member by member. The changes share no node with them.

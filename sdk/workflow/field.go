@@ -85,6 +85,11 @@ func fieldKeys(fields []field, more ...string) []string {
 // isBlank reports whether n says no more than its absence would.
 func isBlank(n *jsontree.Node) bool { return isEmpty(n) || n.Is(jsontree.Bool) && !n.True() }
 
+// objectFor returns an empty object with room for n members.
+func objectFor(n int) *jsontree.Node {
+	return &jsontree.Node{Kind: jsontree.Object, Members: make([]jsontree.Member, 0, n)}
+}
+
 // put sets a member unless the value is blank.
 func put(object *jsontree.Node, key string, value *jsontree.Node) {
 	if !isBlank(value) {

@@ -65,8 +65,8 @@ func layOut(flowchart *Activity, needsPlace func(*Activity) bool) {
 		b := c.free(c.preferred(a))
 		c.occupy(a.ID, b)
 		ensure(ensure(a.Node, "metadata", jsontree.Object), "designer", jsontree.Object).
-			Set("position", jsontree.NewObject().Set("x", jsontree.NewInt(b.x)).Set("y", jsontree.NewInt(b.y))).
-			Set("size", jsontree.NewObject().Set("width", jsontree.NewInt(b.width)).Set("height", jsontree.NewInt(b.height)))
+			Set("position", objectFor(2).Set("x", jsontree.NewInt(b.x)).Set("y", jsontree.NewInt(b.y))).
+			Set("size", objectFor(2).Set("width", jsontree.NewInt(b.width)).Set("height", jsontree.NewInt(b.height)))
 	}
 }
 

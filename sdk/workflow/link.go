@@ -20,7 +20,7 @@ func compactLink(node *jsontree.Node) link {
 }
 
 func (l link) compact() *jsontree.Node {
-	node := jsontree.NewObject().Set("from", jsontree.NewString(l.from)).Set("to", jsontree.NewString(l.to))
+	node := objectFor(2).Set("from", jsontree.NewString(l.from)).Set("to", jsontree.NewString(l.to))
 	if l.port != OutcomeDone {
 		node.Set("port", jsontree.NewString(l.port))
 	}
@@ -31,21 +31,24 @@ func (l link) renamed(renames map[string]string) link {
 	return link{cmp.Or(renames[l.from], l.from), cmp.Or(renames[l.to], l.to), l.port}
 }
 
+// compactConnections returns nil for an activity that has none.
 func compactConnections(flowchart *jsontree.Node) *jsontree.Node {
-	list := jsontree.NewArray()
-	listed := map[link]bool{}
-	for _, node := range flowchart.Get("connections").List() {
-		l := storedLink(node)
-		listed[l] = true
-		list.Items = append(list.Items, l.compact())
+	stored, parked := flowchart.Get("connections").List(), parkedConnections(flowchart)
+	if len(stored)+len(parked) == 0 {
+		return nil
 	}
-	for _, node := range parkedConnections(flowchart) {
-		if l := storedLink(node); !listed[l] {
-			listed[l] = true
-			list.Items = append(list.Items, l.compact())
+	unlisted := map[link]bool{}
+	for _, node := range parked {
+		unlisted[storedLink(node)] = true
+	}
+	list := make([]*jsontree.Node, 0, len(stored)+len(parked))
+	for i, node := range slices.Concat(stored, parked) {
+		if l := storedLink(node); i < len(stored) || unlisted[l] {
+			delete(unlisted, l)
+			list = append(list, l.compact())
 		}
 	}
-	return list
+	return jsontree.NewArray(list...)
 }
 
 // parkedConnections returns the connections that Elsa has set aside until their source is installed again.

@@ -208,7 +208,7 @@ func (m *merger) mergeEntries(owner *jsontree.Node, key string, wanted *jsontree
 	if !m.expect(wanted, jsontree.Object, at) {
 		return
 	}
-	for _, entry := range entries(owner.Get(key), shows).Members {
+	for _, entry := range entries(owner.Get(key), shows).Fields() {
 		if wanted.Get(entry.Key).Is(jsontree.Null) {
 			unset(owner.Get(key), entry.Key)
 		}

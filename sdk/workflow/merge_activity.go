@@ -99,7 +99,7 @@ func (m *merger) mergeActivity(draft *jsontree.Node, path string) *jsontree.Node
 
 // newActivity keeps only the place on the canvas of the activity that it replaces, if any.
 func (m *merger) newActivity(a *merging, replaced *jsontree.Node) *jsontree.Node {
-	stored := jsontree.NewObject().Set("id", a.draft.Get("id")).Set("type", a.draft.Get("type")).
+	stored := objectFor(8).Set("id", a.draft.Get("id")).Set("type", a.draft.Get("type")).
 		Set("version", jsontree.NewInt(highestVersion(m.catalog, a.typeName))).
 		Set("customProperties", jsontree.NewObject().Set("canStartWorkflow", jsontree.NewBool(false))).
 		Set("metadata", jsontree.NewObject())

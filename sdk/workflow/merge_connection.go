@@ -100,7 +100,7 @@ func (l link) stored(flat bool) *jsontree.Node {
 	if flat {
 		return jsontree.NewObject().Set("source", from).Set("target", to).Set("sourcePort", port).Set("targetPort", in)
 	}
-	return jsontree.NewObject().
-		Set("source", jsontree.NewObject().Set("activity", from).Set("port", port)).
-		Set("target", jsontree.NewObject().Set("activity", to).Set("port", in))
+	return objectFor(2).
+		Set("source", objectFor(2).Set("activity", from).Set("port", port)).
+		Set("target", objectFor(2).Set("activity", to).Set("port", in))
 }
