@@ -12,7 +12,7 @@ var (
 	typeNames    = wordSet("string str")
 
 	// code matches the start of an expression: a call, an index or a member of something.
-	code = regexp.MustCompile(`^[!$@(]*[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*(?:[(\[]|<\w+>)|^[!$]*[A-Za-z_]+\d?(?:\??\.[A-Za-z_]+\d?)+$|^(?:\{\{|\{%|[$#]\{|\$\(|[(!]*$)`)
+	code = regexp.MustCompile(`^[!$@&(]*[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*(?:[(\[]|<\w+>)|^[!$&*]*[A-Za-z_]+\d?(?:\??\.[A-Za-z_]+\d?)+$|^(?:\{\{|\{%|[$#]\{|\$\(|[(!]*$)`)
 	// camelCase matches a variable's name.
 	camelCase = regexp.MustCompile(`^(?:[_$]?[a-z]+(?:[A-Z][a-z]+)+|[_$][A-Za-z]+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:_[a-z]+)+)$`)
 )
@@ -47,14 +47,25 @@ func (sc *scanner) afterName(k kind, start, end int) {
 			sc.hideValue(k, from, to)
 		}
 	case sc.at(end) == '(':
-		if name := sc.s[start:end]; len(name) > 4 && (setters.get(name[:3]) || setters.get(name[:4])) {
-			sc.quoted(k, end+1)
-		}
+		sc.call(k, sc.s[start:end], end+1)
+	case sc.has(end, "'s "):
+		sc.spoken(k, end+len("'s "), false)
 	case op == i:
 	case sc.s[start] == '-' && !is(lead, alnum):
 		sc.argument(k, op)
 	default:
 		sc.sentence(k, start, end, op)
+	}
+}
+
+// call handles a function that is named after a secret, given where its arguments start.
+func (sc *scanner) call(k kind, name string, i int) {
+	switch {
+	case k == group && sc.secondArgument(i):
+	case len(name) > 4 && (setters.get(name[:3]) || setters.get(name[:4])):
+		sc.quoted(k, i)
+	default:
+		sc.quoted(min(k, likely), i)
 	}
 }
 
@@ -86,7 +97,9 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		sc.quoted(k, value)
 		return true
 	case "|":
-		sc.unquoted(min(k, group), name, value, loose)
+		if value > end {
+			sc.unquoted(min(k, group), name, value, loose)
+		}
 		return true
 	default:
 		return false
@@ -115,7 +128,8 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 	case operator == ":" && value == end && !is(sc.before(op), quote):
 		// Unless the value is unmistakable, this is a path such as secret:read or Token:Mail1.
 		from, to := sc.bare(value, loose)
-		if v := sc.s[from:to]; sc.before(name) != ':' && (isRandom(v, 12) && !strings.Contains(v, ":") || k == password && isMixed(v)) {
+		if v := sc.s[from:to]; sc.before(name) != ':' && !strings.Contains(v, ":") &&
+			(isRandom(v, 12) || schemes.get(v) || k == password && !hasSuffixFold(sc.s[:i], "secret")) {
 			sc.unquoted(k, name, value, loose)
 		}
 	default:
@@ -169,7 +183,7 @@ func (sc *scanner) content(k kind, i int) bool {
 	if sc.has(from, "<![CDATA[") {
 		from, closer = from+len("<![CDATA["), "]]>"
 	}
-	sc.value = from
+	sc.reads(from)
 	to := from
 	for c := sc.at(to); c != 0 && c != '<' && !sc.has(to, closer); c = sc.at(to) {
 		// Without a closing tag, <token> stands in a sentence.
@@ -180,64 +194,9 @@ func (sc *scanner) content(k kind, i int) bool {
 	return sc.has(to, closer) && sc.hideValue(k, from, to)
 }
 
-// opensQuote returns the length of the opening quote at i, with the prefix that C# or Python may give it.
-func (sc *scanner) opensQuote(i int) int {
-	switch c := sc.at(i); {
-	case is(c, quote):
-		return 1
-	case oneOf(c, "@$Nfrb") && oneOf(sc.at(i+1), `"'`):
-		return 2
-	}
-	return 0
-}
-
-// literal returns the content of the quoted text at i, which is empty if there is none.
-func (sc *scanner) literal(i int) (start, end int) {
-	n := sc.opensQuote(i)
-	if n == 0 {
-		return i, i
-	}
-	start = i + n
-	sc.value = start
-	mark := sc.s[start-1]
-	for end = start; ; end++ {
-		switch c := sc.at(end); {
-		case c == '\\' && sc.at(end+1) != 0:
-			end++
-		case c == mark && end > start && sc.at(end+1) == mark && is(sc.at(end+2), alnum):
-			end++
-		case c == mark:
-			if closesString(sc.s[start:end]) {
-				return i, i
-			}
-			return start, end
-		case c == 0 || is(c, newline):
-			// The text was cut short, or the quote closed a string.
-			if !is(sc.at(start), alnum) {
-				return i, i
-			}
-			return sc.bare(start, loose)
-		}
-	}
-}
-
-// closesString reports whether v is the code between two strings, as in "token=" + token + "&".
-func closesString(v string) bool {
-	if v == "" || is(v[0], blank|quote) || oneOf(v[0], ",;)]}>") && (classesOf(v)&space != 0 || !isMixed(v)) {
-		return true
-	}
-	return v[0] == '+' && (v[len(v)-1] == '+' || !tokenChar.covers(v))
-}
-
-// quoted hides the quoted value at i.
-func (sc *scanner) quoted(k kind, i int) bool {
-	start, end := sc.literal(i)
-	return sc.hideValue(k, start, end)
-}
-
 // braced hides an ODBC value such as Pwd={a;b}.
 func (sc *scanner) braced(k kind, i int) bool {
-	sc.value = i
+	sc.reads(i)
 	for end := i + 1; end < i+window && sc.at(end) != 0 && !is(sc.at(end), newline|quote); end++ {
 		if sc.at(end) == '}' && sc.at(end+1) != '}' {
 			return !isReference(sc.s[i:end+1]) && !code.MatchString(sc.s[i+1:end]) && sc.hideValue(k, i+1, end)
@@ -275,18 +234,9 @@ func (sc *scanner) collection(k kind, i int) bool {
 	return true
 }
 
-// A spacing is how a bare value is set off from its name, which says where it ends.
-type spacing uint8
-
-const (
-	loose spacing = iota // As in "name: value".
-	tight                // As in "name=value".
-	query                // As in "?name=value".
-)
-
 // unquoted hides the bare value at i of the name that starts at name.
 func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
-	sc.value = i
+	sc.reads(i)
 	if word := sc.word(i); k >= group && k != cookie && sc.at(i+len(word)) == ' ' && (schemes.get(word) || k == authorization && (letter|joiner).covers(word)) {
 		sc.credential(word, sc.skip(i+len(word), blank))
 		return
@@ -307,89 +257,37 @@ func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
 	if !k.isSecret(v) || isCode(v) && (!inList || !is(v[0], alnum)) {
 		return
 	}
-	isData := inList || sp == query || sp == tight && (!sc.script || is(lead, quote))
+	isData := inList || sp == query || sp == tight && (sc.dialect != script || is(lead, quote))
 	switch {
-	case isData && (inList || !oneOf(sc.at(end), ",)") || !(letter | joiner).covers(v)):
-	case isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
-	case sc.script, isCommon(v), camelCase.MatchString(v), !sc.endsClause(end) && !sc.followsLogin(name),
+	case isData && (inList || !oneOf(sc.at(end), ",)") || len(v) > 4 && !camelCase.MatchString(v) && heads.get(v) == harmless):
+	case isMarker(v), isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
+	case k == password && sc.dialect != script && sc.passphrase(name, start):
+		return
+	case sc.dialect == script, isCommon(v), camelCase.MatchString(v), !sc.endsClause(end) && !sc.followsLogin(name),
 		declarations.get(sc.wordBefore(name)), oneOf(sc.at(sc.skip(end, blank)), ";)}"), k != password && len(v) < 12:
 		return
 	}
 	sc.hideValue(k, start, end)
 }
 
-// inConnectionString reports whether the name at i follows another setting and its semicolon.
-func (sc *scanner) inConnectionString(i int) bool {
-	before := sc.s[max(i-window/2, 0):i]
-	before, ok := strings.CutSuffix(strings.TrimSuffix(before, " "), ";")
-	previous := before[strings.LastIndexAny(before, ";\n\"'")+1:]
-	equals := strings.IndexByte(previous, '=')
-	return ok && equals > 0 && previous[equals-1] != ' '
-}
-
-// settingEnd extends a connection string's value, which may hold spaces, to the semicolon after it.
-func (sc *scanner) settingEnd(end int) int {
-	for i := end; i < end+maxWord && sc.at(i) != 0 && !is(sc.at(i), newline|quote) && !oneOf(sc.at(i), `=\`); i++ {
-		if sc.at(i) == ';' {
-			return i
-		}
-	}
-	return end
-}
-
-// bare returns the extent of the unquoted value at i, without the punctuation of the sentence around it.
-func (sc *scanner) bare(i int, sp spacing) (start, end int) {
-	sc.value = i
-	solid := i // Nothing before this is punctuation to trim.
-	for end = i; !sc.endsBare(end, sp); end++ {
-		if n := markerLen(sc.s[end:]); n > 0 {
-			end += n - 1
-			solid = end + 1
-		}
-		if end-i >= window {
-			sc.cut.at, sc.cut.spacing = end+1, sp
-			return i, end + 1
-		}
-	}
-	for end > solid && oneOf(sc.s[end-1], ".,:)]}>?") && (sp == loose || sc.at(end) != ';') {
-		if n := strings.IndexByte(")]}>", sc.s[end-1]); n >= 0 && strings.IndexByte(sc.s[solid:end], "([{<"[n]) >= 0 {
-			break
-		}
-		end--
-	}
-	return i, end
-}
-
-func (sc *scanner) endsBare(i int, sp spacing) bool {
-	switch c := sc.at(i); {
-	case is(c, alnum):
+// passphrase hides several words as the value of a name that begins its line, unless they read as a sentence.
+func (sc *scanner) passphrase(name, start int) bool {
+	if indent := strings.TrimRight(sc.s[max(name-maxWord, 0):name], " \t"); indent != "" && !is(indent[len(indent)-1], newline) {
 		return false
-	case c == 0, is(c, space):
-		return true
-	case c == ';':
-		return sp != loose || !is(sc.at(i+1), alnum) || sc.at(sc.skip(i+1, letter|joiner|blank)) == '='
-	case is(c, quote):
-		return !is(sc.at(i+1), alnum) || sc.before(i) == '(' || sc.before(i) == '['
-	case c == '\\':
-		return oneOf(sc.at(i+1), `"'\nr`) || sc.has(i, `\u0022`) || sc.has(i, `\u0027`) || sc.has(i, `\u0026`)
-	case c == '<':
-		return sc.at(i+1) == '/' || sc.has(i, "<br")
-	case c == '&':
-		return sp == query || sc.startsSetting(i+1) || sc.has(i, "&amp;") || sc.has(i, "&quot;")
-	case c == ',':
-		return is(sc.at(i+1), quote) || sc.startsSetting(i+1)
+	}
+	end, common := start, 0
+	for words := 1; words < maxWord; words++ {
+		word := sc.word(end)
+		if end += len(word); word == "" || messageWords.get(word) {
+			return false
+		}
+		if isCommon(word) {
+			common++
+		}
+		if sc.at(end) != ' ' {
+			return words > 2 && words > 3*common && (sc.at(end) == 0 || is(sc.at(end), newline)) && sc.hide(start, end)
+		}
+		end++
 	}
 	return false
-}
-
-// startsSetting reports whether a name and an equals sign are at i.
-func (sc *scanner) startsSetting(i int) bool {
-	end := sc.skip(i, letter|joiner)
-	return end > i+1 && sc.at(end) == '='
-}
-
-// endsClause reports whether the word that ends at i is the last of its clause.
-func (sc *scanner) endsClause(i int) bool {
-	next := sc.skip(i, blank)
-	return !is(sc.at(next), alnum) && !oneOf(sc.at(next), "=+(") || conjunctions.get(sc.word(next))
 }

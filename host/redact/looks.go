@@ -22,7 +22,7 @@ var (
 	// address matches a URL or a file's path. A credential inside one is found by its shape.
 	address = regexp.MustCompile(`^(?:https?://\S+|(?:~|\.\.?)?(?:/[a-z._-]+\d?)+/?|[A-Z]:\\[\w\\. -]+|[\w/.-]+\.(?:pem|pfx|key|json|txt|p12))$`)
 	// jargon matches technical words that mix letters and digits.
-	jargon = regexp.MustCompile(`(?i)^(?:(?:sha|aes|hs|rs|es|ps|rsa|md|utf|base|oauth|x|tls|ed|argon|pbkdf|rfc|iso|int|v|net|idx|cs|aadsts)-?[\d.]+[a-z-]*|\d+[a-z-]+|[\d.:/TZ+-]{8,}|[\w.+-]+@[\w-]+\.[a-z.]+)$`)
+	jargon = regexp.MustCompile(`(?i)^(?:(?:hmac-?)?(?:sha|aes|hs|rs|es|ps|rsa|md|utf|base|oauth|x|tls|ed|argon|pbkdf|rfc|iso|int|v|net|idx|cs|aadsts)-?[\d.]+[a-z-]*|\d+[a-z-]+|[\d.:/TZ+-]{8,}|[\w.+-]+@[\w-]+\.[a-z.]+)$`)
 	// name matches what people call things, and the passwords that could be taken for a name.
 	name = regexp.MustCompile(`^(?:[A-Za-z][A-Za-z ._-]{0,22}\d{0,2}|\d{1,7})$`)
 )
@@ -43,10 +43,10 @@ var commonWords = wordSet(`a an the this that it its in on at of for from to by 
 	insecure private public sensitive mandatory necessary important stale current valid active inactive case-sensitive
 	plain plaintext text literal null error failure mismatch success unchanged below above elsewhere available unavailable
 	token tokens auth authentication authorization scheme header credentials value key type any str var let const await
-	function async return typeof visible ready due out up one default input output variable expression field fields policy login manager`)
+	function async return typeof visible ready due out up one default input output variable expression field fields policy login manager write hex`)
 
 func isReference(v string) bool {
-	if len(v) > window {
+	if len(v) > window || isMarker(v) {
 		return false
 	}
 	isParameter := len(v) > 1 && oneOf(v[0], "$@:") && (letter | joiner).covers(v[1:]) && builtInKind(v) != harmless
@@ -108,6 +108,9 @@ func isRandom(v string, length int) bool {
 
 // isSecret reports whether v, given as the whole value of a name of this kind, is to be hidden.
 func (k kind) isSecret(v string) bool {
+	if isMarker(v) {
+		return k != harmless
+	}
 	has := classesOf(v)
 	var fits bool
 	switch k {

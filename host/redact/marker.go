@@ -33,6 +33,9 @@ func markerLen(s string) int {
 	return 0
 }
 
+// isMarker reports whether v is one marker. A rule takes it for the secret that it replaced, and looks for no other.
+func isMarker(v string) bool { return v != "" && markerLen(v) == len(v) }
+
 // markers yields the start and end of each marker and placeholder in s.
 func markers(s string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
@@ -64,12 +67,14 @@ type span struct {
 	number     bool // It is a whole JSON number.
 }
 
+func byStart(a, b span) int { return cmp.Compare(a.start, b.start) }
+
 // tidy orders and merges spans, and takes out of them the markers that s already has.
 func tidy(s string, spans []span) []span {
 	if len(spans) == 0 {
 		return nil
 	}
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(spans, byStart)
 	merged := spans[:1]
 	for _, next := range spans[1:] {
 		if last := &merged[len(merged)-1]; next.start <= last.end {

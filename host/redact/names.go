@@ -22,7 +22,7 @@ const (
 
 // heads are the words that end a secret's name.
 var heads = newLexicon(map[kind]string{
-	ambiguous:     "key keys code sig signature auth hmac salt session sid",
+	ambiguous:     "key keys code sig signature auth hmac salt session sid assertion",
 	group:         "secrets credentials credential creds passwords tokens apikeys",
 	token:         "token jwt bearer sas pat psk",
 	password:      "pass pw pwd psw pswd passwd password passphrase passcode passwort kennwort wachtwoord senha secret pin otp totp cvv cvc",
@@ -32,7 +32,7 @@ var heads = newLexicon(map[kind]string{
 
 // compounds end a secret's name even where nothing marks the start of the word, as in PGPASSWORD.
 var compounds = [...][]string{
-	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature"},
+	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature", "jsessionid", "phpsessid"},
 	password: {"password", "passwd", "passphrase", "passcode", "pincode", "secret", "sshpass", "dbpass", "requirepass"},
 }
 
@@ -104,7 +104,7 @@ var openers = []struct {
 var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
 	domain description scope scopes region version at expires expiry tenant audience issuer algorithm path file ref reference account
 	policy rule rules pattern regex format length lifetime timeout field input label hint prefix status error message
-	realm store source location model category class`)
+	realm store source location model category class grant flow header`)
 
 func builtInKind(s string) kind {
 	for range 3 {

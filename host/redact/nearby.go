@@ -11,6 +11,8 @@ var (
 	identifiers = wordSet("id ids cursor revision hash checksum digest etag thumbprint fingerprint kid nonce instance request trace")
 	// possessives lead from a value to what it is, as in "… is the new password".
 	possessives = wordSet("the my our your their its a new current api access client admin database db")
+	// numbered matches the likes of Order#1042.
+	numbered = regexp.MustCompile(`^[A-Za-z]*#\d+$`)
 	// loginBefore matches the user's name that comes before a password.
 	loginBefore = regexp.MustCompile(`(?i)\b(?:user(?:name)?|login|account)\W+(?:is )?[^\s,;]+\W+(?:and |with )?$`)
 )
@@ -34,11 +36,19 @@ func (sc *scanner) piece(i int) (end int) {
 
 // nearby hides an unmistakable secret that follows a secret's name
 // in the same sentence, however the sentence or the script goes on.
-func (sc *scanner) nearby(k kind, i int) {
+// It reads no further than what other rules found for that name.
+func (sc *scanner) nearby(k kind, i int, found []span) {
 	sc.value = len(sc.s)
-	for limit := i + window/3; i < limit && sc.at(i) != 0 && !oneOf(sc.s[i], "\r\n;}"); i++ {
-		if sc.s[i] == '[' {
-			i += max(markerLen(sc.s[i:])-1, 0)
+	if k == password {
+		i = sc.skip(i, newline)
+	}
+	limit := i + window/3
+	if len(found) > 0 {
+		limit = min(limit, found[0].start)
+	}
+	for ; i < limit && sc.at(i) != 0 && !oneOf(sc.s[i], "\r\n;}"); i++ {
+		if markerLen(sc.s[i:]) > 0 {
+			return
 		}
 		end := sc.piece(i)
 		v := sc.s[i:end]
@@ -48,8 +58,8 @@ func (sc *scanner) nearby(k kind, i int) {
 				return
 			}
 			continue
-		case identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<':
-		case k != ambiguous && isStrongPassword(v),
+		case len(found) > 0 && end > found[0].start, identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<':
+		case k != ambiguous && isStrongPassword(v) && (k == password || !numbered.MatchString(v)),
 			k != harmless && (wordChar.covers(v) || isBase64(v)) && ambiguous.isSecret(v),
 			k == password && alnum.covers(v) && classesOf(v) == alnum && isRandom(v, 8) && !name.MatchString(v):
 			sc.hide(i, end)
@@ -74,36 +84,55 @@ func (sc *scanner) followsLogin(i int) bool {
 
 // findBeforeNames hides a value that comes first, as in "use … as the password".
 func (sc *scanner) findBeforeNames(from int) {
-	if !sc.streaming && !strings.Contains(sc.s, " as ") && !strings.Contains(sc.s, " is ") {
+	if !sc.streaming && !strings.Contains(sc.s, " ") {
 		return
 	}
 	for i := from; i < len(sc.s); i++ {
+		if !is(sc.s[i], alnum|symbol) {
+			continue
+		}
 		sc.begin(i, i)
 		start, end := i, sc.piece(i)
-		if i = end; end-start < 6 || classesOf(sc.s[start:end])&digit == 0 {
+		v, next := sc.s[start:end], end
+		if i = max(end-1, i); len(v) < 6 || classesOf(v)&digit == 0 {
 			continue
 		}
-		if !isMixed(sc.s[start:end]) {
-			continue
-		}
-		next := end
 		if is(sc.at(next), quote) {
 			next++
 		}
-		if !sc.has(next, " as ") && !sc.has(next, " is ") {
-			continue
+		k := harmless
+		switch {
+		case sc.at(next) != ' ':
+		case isStrongPassword(v) && !numbered.MatchString(v) && sc.mentionsPassword(next):
+			k = password
+		case sc.has(next, " as "), sc.has(next, " is "):
+			k = sc.kindStated(next + len(" as "))
 		}
-		next += len(" as ")
-		word := sc.word(next)
-		for n := 0; n < 3 && possessives.get(word) && sc.at(next+len(word)) == ' '; n++ {
-			next += len(word) + 1
-			word = sc.word(next)
-		}
-		k := sc.kindOf(sc.s[:next+len(word)])
-		if after := sc.skip(next+len(word), blank); word != "" && k >= token && (sc.endsClause(next+len(word)) || sc.word(after) == "for") {
-			if v := sc.s[start:end]; k == password || !name.MatchString(v) {
-				sc.hideValue(k, start, end)
-			}
+		if k >= token && isMixed(v) && (k == password || !name.MatchString(v)) {
+			sc.hideValue(k, start, end)
 		}
 	}
+}
+
+// mentionsPassword reports whether one of the few words after i is a password's name.
+func (sc *scanner) mentionsPassword(i int) bool {
+	for n := 0; n < 5 && sc.at(i) == ' '; n++ {
+		if i = sc.skip(i+1, wordChar); sc.kindOf(sc.s[:i]) == password {
+			return true
+		}
+	}
+	return false
+}
+
+// kindStated classifies the phrase at i, such as "the new password", if it ends its clause.
+func (sc *scanner) kindStated(i int) kind {
+	end := sc.skip(i, wordChar)
+	for n := 0; n < 3 && possessives.get(sc.s[i:end]) && sc.at(end) == ' '; n++ {
+		i = end + 1
+		end = sc.skip(i, wordChar)
+	}
+	if k := sc.kindOf(sc.s[:end]); end > i && k != harmless && (sc.endsClause(end) || sc.has(end, " for ")) {
+		return k
+	}
+	return harmless
 }

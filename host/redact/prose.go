@@ -1,10 +1,6 @@
 package redact
 
-import (
-	"encoding/base64"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // A link is the part that a word plays between a secret's name and its value.
 type link uint8
@@ -33,6 +29,9 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 	name := sc.s[nameStart:nameEnd]
 	// The name of a secret in a store follows the word "secret" as often as a value does.
 	isPassword := k == password && (len(name) > 3 || !strings.EqualFold(name, "pass")) && !hasSuffixFold(name, "secret")
+	if strings.Contains(name, "_") && (upper | joiner).covers(name) && sc.spoken(k, i, false) {
+		return
+	}
 	if heads.get(name) != harmless || k == token {
 		if isPassword && sc.spoken(k, i, sc.isIntroduced(nameStart, i)) || !isPassword && sc.spoken(min(k, likely), i, false) {
 			return
@@ -56,6 +55,9 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 			return
 		}
 		i = sc.skip(end, blank)
+		if word == "from" && k == password && sc.spoken(k, i, false) {
+			continue
+		}
 		stated := l == copula || l == adverb && last == copula
 		if (stated || colon || l == target) && sc.spoken(k, i, stated && k == password && !is(sc.at(nameEnd), quote)) {
 			return
@@ -85,176 +87,12 @@ func (sc *scanner) spoken(k kind, i int, stated bool) bool {
 		end = start + len(strings.TrimSuffix(sc.s[start:end], "**"))
 	}
 	switch v := sc.s[start:end]; {
-	case v == "" || !quoted && (isCode(v) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
+	case v == "" || !quoted && (isCode(v) || strings.Contains(v, `="`) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
 		return false
 	case k == password && (isMixed(v) || len(v) >= 4 && digit.covers(v) && (stated || len(v) >= 6)):
-	case isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
+	case isMarker(v), isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
 	case !stated || isCommon(v) || !quoted && (len(v) < 4 || classesOf(v)&digit != 0 || !sc.endsClause(end)):
 		return false
 	}
 	return sc.hideValue(k, start, end)
-}
-
-// A keyword is a word, other than a secret's name, that a secret may follow.
-type keyword uint8
-
-const (
-	basic keyword = iota + 1
-	identified
-	constructor
-	secureString
-	userFlag
-	encoder
-	account
-)
-
-var keywords = newLexicon(map[keyword]string{
-	basic:        "basic",
-	identified:   "identified",
-	constructor:  "networkcredential authenticationheadervalue httpbasicauth basicauthenticationheadervalue authenticate authenticateasync",
-	secureString: "convertto-securestring",
-	userFlag:     "-u --user --proxy-user",
-	encoder:      "btoa",
-	account:      "user username login logon account admin sa root",
-})
-
-// passwordFlags are the short options that give a password, and the commands in which they do.
-var passwordFlags = map[string][]string{
-	"-p": {"mysql", "mariadb", "sshpass", "mongo", " login ", "7z "},
-	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "mosquitto_", "zip "},
-	"-a": {"redis-cli"},
-	"-w": {"ldap"},
-}
-
-// afterKeyword looks for a secret after the word at start:end.
-func (sc *scanner) afterKeyword(start, end int) {
-	word := sc.s[start:end]
-	switch keywords.get(word) {
-	case basic:
-		from, to := sc.bare(sc.skip(end, blank), loose)
-		if decoded, err := base64.StdEncoding.DecodeString(sc.s[from:to]); err == nil && isLogin(string(decoded)) {
-			sc.hide(from, to)
-		}
-	case identified:
-		if by := sc.skip(end, blank); strings.EqualFold(sc.word(by), "by") {
-			sc.spoken(password, sc.skip(by+2, blank), word == "IDENTIFIED")
-		}
-	case constructor:
-		if sc.at(end) == '(' {
-			sc.secondArgument(end + 1)
-		}
-	case secureString:
-		sc.quoted(password, sc.skip(end, blank))
-	case userFlag:
-		sc.login(sc.shellWord(sc.skip(end, blank)))
-	case encoder:
-		sc.login(sc.literal(end + 1))
-	case account:
-		if sc.at(end) == '(' {
-			sc.secondArgument(end + 1)
-		} else {
-			sc.nearby(harmless, end)
-		}
-	default:
-		if word[0] != '-' || len(word) < 2 {
-			return
-		}
-		line := sc.s[max(start-window/2, 0):start]
-		line = line[strings.LastIndexByte(line, '\n')+1:]
-		if slices.ContainsFunc(passwordFlags[word[:2]], func(command string) bool { return strings.Contains(line, command) }) {
-			// After mysql's "-p" and a space comes the database.
-			if value := sc.skip(start+2, blank); value == start+2 || !strings.Contains(line, "mysql") {
-				sc.argument(password, value)
-			}
-		}
-	}
-}
-
-// login hides the second half of user:password.
-func (sc *scanner) login(start, end int) {
-	if user, secret, ok := strings.Cut(sc.s[start:end], ":"); ok && !digit.covers(secret) && !strings.HasPrefix(secret, "//") {
-		sc.hideValue(password, start+len(user)+1, end)
-	}
-}
-
-func isLogin(s string) bool {
-	return len(s) >= 3 && strings.Contains(s, ":") && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == '\uFFFD' })
-}
-
-// secondArgument hides the password in a call such as NetworkCredential(user, "…").
-func (sc *scanner) secondArgument(i int) {
-	for limit := i + window/2; i < limit && !oneOf(sc.at(i), ")\n\x00"); i++ {
-		if sc.at(i) == ',' {
-			sc.quoted(password, sc.skip(i+1, blank))
-			return
-		}
-	}
-}
-
-func (sc *scanner) shellWord(i int) (start, end int) {
-	if sc.opensQuote(i) > 0 {
-		return sc.literal(i)
-	}
-	return sc.bare(i, loose)
-}
-
-// argument hides the value of a command's option.
-func (sc *scanner) argument(k kind, i int) {
-	start, end := sc.shellWord(i)
-	if v := sc.s[start:end]; v != "" && v[0] != '-' && !isCommon(v) && !optionWords.get(v) && (start > i || !isCode(v)) {
-		sc.hideValue(k, start, end)
-	}
-}
-
-var optionWords = wordSet("flag option argument parameter switch instead")
-
-// credential hides what follows the scheme of an Authorization header.
-func (sc *scanner) credential(scheme string, i int) {
-	start, end := sc.bare(i, query)
-	v := sc.s[start:end]
-	switch {
-	case v == "" || isCode(v):
-	case schemes.get(scheme) && strings.Contains(strings.TrimRight(v, "="), "=") || strings.HasSuffix(v, "=") && sc.at(end) == '"' && is(sc.at(end+1), alnum):
-		// A list of parameters, of which one is a signature, runs to the end of the line.
-		for c := sc.at(end); c != 0 && !is(c, newline) && c != '\'' && c != '\\' && (c != '"' || sc.at(end+1) != '}'); c = sc.at(end) {
-			end++
-		}
-		sc.hide(start, end)
-	case isMixed(v), isRandom(v, 12), schemes.get(scheme) && !isCommon(v) && sc.endsClause(end):
-		sc.hideValue(password, start, end)
-	}
-}
-
-var cookieAttributes = wordSet("path domain expires max-age samesite priority version")
-
-// cookies hides the values in a list of cookies from i to limit, or to its end if limit is negative.
-func (sc *scanner) cookies(i, limit int) (found bool) {
-	for range window {
-		equals := sc.skip(i, wordChar)
-		for sc.at(equals) == '.' && equals < i+window {
-			equals = sc.skip(equals+1, wordChar)
-		}
-		name, end := sc.s[i:equals], equals
-		if name == "" || limit >= 0 && equals >= limit || strings.EqualFold(name, "cookie") {
-			break
-		}
-		if sc.at(equals) == '=' {
-			var start int
-			if start, end = sc.literal(equals + 1); start == end {
-				start, end = sc.bare(equals+1, tight)
-			}
-			if limit >= 0 {
-				end = max(min(end, limit), start)
-			}
-			v := sc.s[start:end]
-			if k := sc.kindOf(name); !cookieAttributes.get(name) && (len(v) >= 8 || isMixed(v) || k != harmless) {
-				found = sc.hideValue(password, start, end) || found
-			}
-		}
-		if sc.at(end) != ';' {
-			break
-		}
-		i = sc.skip(end+1, blank)
-	}
-	return found
 }

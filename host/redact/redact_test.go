@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,28 @@ func TestStateGivesTheValuesOfSensitiveInputs(t *testing.T) {
 		t.Errorf("got %q", secrets)
 	}
 	expect(t, r.Knowing(secrets...).Text, "«Host=db;Pwd=inner-pw» failed: «inner-pw» is wrong for https://example.com")
+}
+
+func TestSensitiveInputs(t *testing.T) {
+	r := newRedactor(t, redact.Rules{})
+	catalog := workflow.NewCatalog(&workflow.Descriptor{TypeName: "T", Version: 1, Inputs: []workflow.InputDescriptor{{Name: "Login", IsSensitive: true}}})
+	mask := func(expression string) string {
+		d := &workflow.Document{Tree: parse(t, `{"root":{"id":"a","type":"T","login":{"typeName":"String","expression":`+expression+`}}}`)}
+		masked := r.Definition(d, catalog).Document.Tree.Get("root", "login", "expression").JSON()
+		return regexp.MustCompile(`\[REDACTED:a\.login\.\d[.\w]*]`).ReplaceAllString(string(masked), redact.Marker)
+	}
+	expect(t, mask,
+		`{"type":"Literal","value":"«Any text at all.»"}`,
+		`{"type":"Literal","value":"Bearer «x»"}`,
+		`{"type":"Object","value":"{\"user\":\"«ana»\",\"more\":{\"list\":[\"«one»\"]}}"}`,
+		`{"type":"JavaScript","value":"getEnv() == 'prod' ? '«first»' : '«second»'"}`,
+		`{"type":"JavaScript","value":"'Server=db1;Password=' + getVariable('Pw1') + ';'"}`,
+		`{"type":"JavaScript","value":"btoa(user + '«p4ss!word»')"}`,
+		`{"type":"Liquid","value":"Server=db1;Password={{ Variables.Pw1 }};"}`,
+		`{"type":"Liquid","value":"«prefix99»{{ Variables.Rest }}"}`,
+		`{"type":"Liquid","value":"«no tags»"}`,
+		`{"type":"Secret","value":{"name":"login-1"}}`,
+		`{"type":"Variable","value":{"id":"v1","name":"Login","typeName":"String"}}`)
 }
 
 func TestMarkersStayAndShelterNothing(t *testing.T) {

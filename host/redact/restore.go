@@ -203,7 +203,7 @@ func (s *secret) within(text string) string {
 		quoted := jsontree.NewString(s.value).JSON()
 		return string(quoted[1 : len(quoted)-1])
 	}
-	if s.inJSON && markerLen(text[schemeLen(text):]) == len(text)-schemeLen(text) {
+	if s.inJSON && isMarker(text[schemeLen(text):]) {
 		return backslashes.undo(view{text: s.value}).text
 	}
 	return s.value

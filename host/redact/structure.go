@@ -31,13 +31,15 @@ type dialect uint8
 
 const (
 	verbatim dialect = iota
-	script
+	template
+	script  // A bare word in it is a variable.
 	pointer // The name of a variable, an input or an entry in Elsa's secret store.
 )
 
 var dialects = newLexicon(map[dialect]string{
-	script:  "javascript csharp python",
-	pointer: "variable input output secret",
+	template: "liquid",
+	script:   "javascript csharp python",
+	pointer:  "variable input output secret",
 })
 
 // A finding is a key, a string or a number with secrets in it.
@@ -148,6 +150,7 @@ func (w *walker) report(i int, spans []span) {
 func (w *walker) object(object int, in setting, structural bool) {
 	var contents *setting
 	sawOutputs := false
+	isSensitiveData := in.kind == sensitive && !w.isWrapper(object)
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
 		key, value := w.cells[i].text, &w.cells[i+1]
 		if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
@@ -171,6 +174,9 @@ func (w *walker) object(object int, in setting, structural bool) {
 				member.kind = max(member.kind, in.kind.ofMember(key))
 			}
 		}
+		if isSensitiveData && !strings.EqualFold(key, "$id") && !strings.EqualFold(key, "_type") {
+			member = setting{kind: sensitive}
+		}
 		if in.kind >= group && member.kind == ambiguous && strings.EqualFold(key, "key") && len(value.text) >= minToken {
 			member.kind = token
 		}
@@ -189,10 +195,18 @@ func (k kind) ofMember(key string) kind {
 	case aboutSecrets.get(word), strings.HasPrefix(key, "$"):
 	case k == group:
 		return token
-	case k == cookie, k == sensitive:
-		return k
+	case k == token:
+		return likely
+	case k == password, k == cookie:
+		return group
 	}
 	return harmless
+}
+
+// isWrapper reports whether an object is an input or an expression, as Elsa writes them.
+func (w *walker) isWrapper(object int) bool {
+	has := func(key string) bool { return w.member(object, key) > 0 }
+	return has("expression") || has("typeName") || has("type") && has("value")
 }
 
 // roleOf spares the lookup where no role but content could matter.
@@ -213,7 +227,7 @@ func (w *walker) bindsOutputs(activity, outputs int) bool {
 			return false
 		}
 	}
-	return w.member(activity, "type") > 0 && w.member(activity, "id") > 0
+	return w.member(activity, "type") > 0
 }
 
 // contentSetting returns the setting of what an object wraps, such as an
@@ -250,7 +264,9 @@ func (w *walker) contentSetting(object int, in setting) setting {
 		out.kind = max(out.kind, otherName)
 	}
 	// Beside a script there may be the value that it gave.
-	out.script = d == script && (value == 0 || w.member(object, "expression") == 0)
+	if value == 0 || w.member(object, "expression") == 0 {
+		out.dialect = d
+	}
 	return out
 }
 
@@ -278,7 +294,7 @@ func (w *walker) inString(s string, in setting) []span {
 	if len(s) < minKnown && in.kind == harmless && len(w.patterns) == 0 {
 		return nil
 	}
-	if looksLikeJSON(s) && w.embedding < maxEmbedding && !in.script {
+	if looksLikeJSON(s) && w.embedding < maxEmbedding && in.dialect != script {
 		if spans, ok := w.findInJSON(s, in, w.embedding+1); ok {
 			return spans
 		}
@@ -287,35 +303,12 @@ func (w *walker) inString(s string, in setting) []span {
 	sc.scan(s, 0)
 	switch {
 	case in.kind == harmless:
-	case in.script:
+	case in.dialect == script:
 		sc.hideLiterals(in.kind)
+	case in.dialect == template && (strings.Contains(s, "{{") || strings.Contains(s, "{%")):
+		sc.hideInTemplate(in.kind)
 	default:
 		sc.hideValue(in.kind, 0, len(s))
 	}
 	return tidy(s, sc.spans)
-}
-
-// hideLiterals hides the strings in a script whose result is secret. A string
-// that is passed to a function or compared must look like a secret, and not like a name.
-func (sc *scanner) hideLiterals(k kind) {
-	for i := 0; i < len(sc.s); i++ {
-		if !is(sc.s[i], quote) {
-			continue
-		}
-		start, end := i+1, i+1
-		for end < len(sc.s) && sc.s[end] != sc.s[i] {
-			if end++; sc.s[end-1] == '\\' && end < len(sc.s) {
-				end++
-			}
-		}
-		v := sc.s[start:end]
-		before := strings.TrimSuffix(strings.TrimSpace(sc.s[:i]), "return")
-		isResult := before == "" && strings.Trim(sc.s[min(end+1, len(sc.s)):], "; \r\n") == ""
-		credential := v[schemeLen(v):]
-		isArgument := strings.HasSuffix(before, "(") || strings.HasSuffix(before, "[")
-		if isResult || isMixed(credential) && !strings.ContainsAny(v, "{") && (!isArgument || isRandom(v, 12) || classesOf(v)&symbol != 0) {
-			sc.hideValue(k, start, end)
-		}
-		i = end
-	}
 }

@@ -1,13 +1,16 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A setting is what the surroundings of a value say about it.
 type setting struct {
-	kind   kind
-	script bool // It is code, where a bare word is a variable.
-	naming bool // It names something, so a known secret that is also a name stays.
-	fixed  bool // A definition's structure depends on it, so any known secret stays.
+	kind    kind
+	dialect dialect
+	naming  bool // It names something, so a known secret that is also a name stays.
+	fixed   bool // A definition's structure depends on it, so any known secret stays.
 }
 
 // A scanner finds the secrets in one text. Its rules read ahead only through at
@@ -72,7 +75,13 @@ func (sc *scanner) applyRules(s string, from int) {
 // findNamed runs the rules that start from a word.
 func (sc *scanner) findNamed(from int) {
 	s := sc.s
+	passed := 0 // The spans before this one lie behind. No rule starts inside a secret.
 	for i := from; i < len(s); {
+		if passed < len(sc.spans) && sc.spans[passed].start <= i {
+			i = max(i, sc.spans[passed].end)
+			passed++
+			continue
+		}
 		if !is(s[i], wordChar) && (s[i] <= 0x7f || len(sc.keys) == 0) {
 			if i++; s[i-1] == '[' {
 				i += max(markerLen(s[i-1:])-1, 0)
@@ -88,21 +97,24 @@ func (sc *scanner) findNamed(from int) {
 		sc.begin(start, len(s))
 		if k := sc.kindOfName(s[:i], start); k != harmless {
 			sc.afterName(k, start, i)
-			if len(sc.spans) == found && (k != ambiguous || hasSuffixFold(s[:i], "key")) {
-				sc.nearby(k, i)
+			if k != ambiguous || hasSuffixFold(s[:i], "key") {
+				sc.nearby(k, i, sc.spans[found:])
 			}
 		}
 		if len(sc.spans) == found && i-start <= maxWord && i < len(s) && (s[start] == '-' || s[i] == ' ' || s[i] == '(' || s[i] == ':') {
 			sc.afterKeyword(start, i)
 		}
 		if len(sc.spans) > found {
-			i = max(i, sc.spans[len(sc.spans)-1].end)
+			slices.SortFunc(sc.spans[passed:], byStart)
 		}
 	}
 }
 
 // begin starts a rule.
 func (sc *scanner) begin(anchor, value int) { sc.anchor, sc.value = anchor, value }
+
+// reads notes that the running rule may hide text from i on.
+func (sc *scanner) reads(i int) { sc.value = min(sc.value, i) }
 
 // at returns the byte at i, or 0 past the end.
 func (sc *scanner) at(i int) byte {

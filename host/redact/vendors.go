@@ -82,6 +82,10 @@ var formats = sync.OnceValue(func() formatIndex {
 // findTokens tries each long run of a token's bytes against the formats whose keyword it holds.
 func (sc *scanner) findTokens(from int) {
 	for i := from; i+minToken <= len(sc.s); i++ {
+		if !is(sc.s[i+minToken-1], tokenChar) {
+			i += minToken - 1
+			continue
+		}
 		end := tokenChar.end(sc.s, i)
 		if end-i >= minToken {
 			sc.begin(i, i)

@@ -122,6 +122,24 @@ func TestKeptPlaceholdersAreRestoredExactly(t *testing.T) {
 	}
 }
 
+func TestASecretKeepsItsValueWhenDataBecomesText(t *testing.T) {
+	const asText, asData = `"{\"X-Api-Key\":[\"hdr\\\"s3cret\"]}"`, `{"X-Api-Key":["hdr\"s3cret"]}`
+	for old, c := range map[string]struct{ value, want string }{
+		asData: {`"{\"X-Api-Key\":[\"$\"]}"`, asText},
+		asText: {`"Bearer $"`, `"Bearer hdr\"s3cret"`},
+	} {
+		raw := baseline.Clone()
+		headers := func(d *workflow.Document) *jsontree.Node { return d.Activities()[1].Node.Get("headers", "expression") }
+		headers(raw).Set("value", must(jsontree.Parse([]byte(old))))
+		masked := reviewer.Redactor.Definition(raw, reviewer.Env.Catalog).Document
+		placeholder := workflow.DecodedValue(headers(masked).Get("value")).Get("X-Api-Key").Items[0].Text
+		headers(masked).Set("value", must(jsontree.Parse([]byte(strings.Replace(c.value, "$", placeholder, 1)))))
+		if got := string(headers(reviewer.Stored(raw, masked, nil).Raw).Get("value").JSON()); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
 func TestMisusedPlaceholdersAndTypedSecretsBlock(t *testing.T) {
 	for operations, want := range map[string]string{
 		setInput("call", "subject", `"$login"`):                                          review.CodePlaceholderMoved,
