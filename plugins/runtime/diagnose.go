@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	statusRunning      = "Running"
 	statusFinished     = "Finished"
 	subStatusFaulted   = "Faulted"
 	subStatusSuspended = "Suspended"
@@ -108,7 +109,7 @@ func (q *inquiry) findWaits(ctx context.Context) {
 		places = append(places, place{wait{subject: subject{ActivityID: b.ActivityID, ActivityType: b.Name}, Since: at, For: b.Payload}, b.ActivityNodeID})
 	}
 	for _, a := range q.run.Activities {
-		underWay := a.Status == "" || a.Status == "Running" || a.Status == "Pending"
+		underWay := a.Status == "" || a.Status == statusRunning || a.Status == "Pending"
 		if underWay && !parents[a.ID] && !bookmarked[a.ActivityID] && (len(bookmarked) == 0 || a.ParentID != "") {
 			places = append(places, place{wait{subject: subject{ActivityID: a.ActivityID}, Since: cmp.Or(a.StartedAt, q.run.UpdatedAt), NoBookmark: true}, a.ActivityNodeID})
 		}

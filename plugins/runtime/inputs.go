@@ -3,10 +3,10 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -89,21 +89,26 @@ func (q *inquiry) explainInputs(s *subject, activity *workflow.Activity, values 
 
 func isBlank(n *jsontree.Node) bool { return n.Str() == "" && len(n.List())+len(n.Fields()) == 0 }
 
-// variablesIn selects the variables whose names occur in the inputs' expressions.
+var identifier = regexp.MustCompile(`[\pL\pN_]+`)
+
+// variablesIn selects the variables that the inputs' expressions name, directly or as in getOrder().
 func variablesIn(inputs []input, variables *jsontree.Node) *jsontree.Node {
-	words := map[string]bool{}
+	words, getters := map[string]bool{}, map[string]bool{}
 	for _, in := range inputs {
 		if in.Expression == nil {
 			continue
 		}
 		text := cmp.Or(in.Expression.Str(), in.Expression.Get("name").Str())
-		for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			words[word], words[strings.TrimPrefix(word, "get")] = true, true
+		for _, word := range identifier.FindAllString(text, -1) {
+			words[word] = true
+			if name, isGetter := strings.CutPrefix(word, "get"); isGetter {
+				getters[strings.ToLower(name)] = true
+			}
 		}
 	}
 	var used []jsontree.Member
 	for _, m := range variables.Fields() {
-		if words[strings.ToLower(m.Key)] {
+		if words[m.Key] || getters[strings.ToLower(m.Key)] {
 			used = append(used, m)
 		}
 	}

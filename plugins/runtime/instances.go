@@ -18,7 +18,22 @@ var searchInstancesTool = sdk.NewTool(sdk.ToolSpec{
 	Permissions: readInstances,
 }, searchInstances)
 
-func searchInstances(ctx context.Context, call *sdk.Call, query sdk.InstanceQuery) (sdk.Result[sdk.InstanceSummary], error) {
+// searchInput also takes as a status what Elsa calls a subStatus, since that is how people ask.
+type searchInput struct {
+	sdk.InstanceQuery
+	Status string `json:"status,omitzero" enum:"Running,Finished,Faulted,Suspended,Cancelled" jsonschema:"Running and Finished cover all runs: a failed one is Finished too. The others are short for that subStatus."`
+}
+
+func searchInstances(ctx context.Context, call *sdk.Call, in searchInput) (sdk.Result[sdk.InstanceSummary], error) {
+	query := in.InstanceQuery
+	switch {
+	case in.Status == "" || in.Status == statusRunning || in.Status == statusFinished:
+		query.Status = in.Status
+	case query.SubStatus == "" || query.SubStatus == in.Status:
+		query.SubStatus = in.Status
+	default:
+		return sdk.Result[sdk.InstanceSummary]{}, sdk.Errorf(sdk.InvalidArgument, "No run is both %s and %s. Give one of them.", in.Status, query.SubStatus)
+	}
 	query.Take = query.Size(call.Limits.MaxItems)
 	page, err := call.Instances(ctx, query)
 	if err != nil {
