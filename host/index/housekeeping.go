@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// An audit lists every run, so the pause after one is at least auditIntervals intervals and auditRest times its length.
-	auditIntervals = 10
-	auditRest      = 50
+	// An audit lists every run, so audits are auditIntervals intervals apart, and one more for each runsPerInterval runs.
+	auditIntervals  = 10
+	runsPerInterval = 50
 	// abandonedAfter is how long the rows of a tenant that no host serves are kept.
 	abandonedAfter = 30 * 24 * time.Hour
 )
@@ -101,7 +101,6 @@ func (t *Tenant) auditIfDue(ctx context.Context) error {
 // audit lists all runs. It stores those that changed unnoticed, and queues those that the list lacks
 // for a read by id, since only a 404 proves a deletion. If resumable, it stands in for the regular scan.
 func (t *Tenant) audit(ctx context.Context, resumable bool) error {
-	began := time.Now()
 	var listed []int64
 	err := t.scan(ctx, "", resumable, func(head source.InstanceHead) { listed = append(listed, hash64(clean(head.ID))) })
 	if err != nil {
@@ -131,9 +130,9 @@ func (t *Tenant) audit(ctx context.Context, resumable bool) error {
 			t.instances.wake.Raise()
 		}
 	}
-	return t.scheduleAudit(ctx, time.Since(began))
+	return t.scheduleAudit(ctx, len(listed))
 }
 
-func (t *Tenant) scheduleAudit(ctx context.Context, listingTook time.Duration) error {
-	return t.setState(ctx, "audit_at", time.Now().Add(auditRest*listingTook).UnixNano())
+func (t *Tenant) scheduleAudit(ctx context.Context, runs int) error {
+	return t.setState(ctx, "audit_at", time.Now().Add(time.Duration(runs/runsPerInterval)*t.options.Interval).UnixNano())
 }

@@ -91,7 +91,16 @@ func (x *Index) read(ctx context.Context, run func(db *gorm.DB) error) error {
 
 // write runs a transaction. It must not be nested in itself or in read.
 func (x *Index) write(ctx context.Context, run func(tx *gorm.DB) error) error {
-	return x.use(ctx, func(pools *store.Pools) error { return pools.Writer.WithContext(ctx).Transaction(run) })
+	return x.use(ctx, func(pools *store.Pools) error {
+		return pools.Writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+			if x.postgres { // A commit that a crash undoes is made again by the next sync.
+				if err := tx.Exec("SET LOCAL synchronous_commit = off").Error; err != nil {
+					return err
+				}
+			}
+			return run(tx)
+		})
+	})
 }
 
 // use replaces a file that turns out to be damaged with an empty one, which the tenants then fill.

@@ -124,7 +124,9 @@ func (w *world) findRuns(s index.Scope, q sdk.InstanceQuery) (found []sdk.Instan
 			found = append(found, r.InstanceSummary)
 		}
 	}
-	slices.SortFunc(found, func(a, b sdk.InstanceSummary) int { return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(found, func(a, b sdk.InstanceSummary) int {
+		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(b.ID, a.ID))
+	})
 	return found
 }
 
@@ -137,7 +139,9 @@ func (w *world) findIncidents(s index.Scope, q sdk.IncidentQuery) (found []incid
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b incident) int { return cmp.Or(b.Timestamp.Compare(a.Timestamp), cmp.Compare(b.run.ID, a.run.ID)) })
+	slices.SortFunc(found, func(a, b incident) int {
+		return cmp.Or(b.Timestamp.Compare(a.Timestamp), cmp.Compare(b.run.ID, a.run.ID))
+	})
 	return found
 }
 

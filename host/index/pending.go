@@ -137,7 +137,7 @@ func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 			gone = append(gone, run.ID)
 		case run.err != nil:
 			t.options.Log.Debug("a run cannot be indexed yet", "instanceId", run.ID, "error", run.err)
-			run.Due = time.Now().Add(t.options.Interval / 4 << min(run.Attempts, longestRetry)).UnixNano()
+			run.Due = time.Now().Add(t.firstRetry() << min(run.Attempts, longestRetry)).UnixNano()
 			run.Attempts++
 			retries = append(retries, run.pendingRow)
 		default:

@@ -148,14 +148,14 @@ func (t *Tenant) lead(ctx context.Context) {
 
 // follow repeats a round of syncing. A round says how long to pause after it; zero means that it has more to do.
 func (t *Tenant) follow(ctx context.Context, f *follower, round func(context.Context) (time.Duration, error)) {
-	backoff := t.options.Interval / 4
+	backoff := t.firstRetry()
 	for {
 		wait, err := round(ctx)
 		if err != nil || wait > 0 {
 			t.report(ctx, f, err)
 		}
 		if err == nil {
-			backoff = t.options.Interval / 4
+			backoff = t.firstRetry()
 		} else {
 			wait, backoff = backoff, min(2*backoff, longestBackoff*t.options.Interval)
 		}
@@ -164,6 +164,8 @@ func (t *Tenant) follow(ctx context.Context, f *follower, round func(context.Con
 		}
 	}
 }
+
+func (t *Tenant) firstRetry() time.Duration { return min(t.options.Interval, DefaultInterval) / 4 }
 
 // report records the end of a sync, and logs the first failure of a series and the recovery.
 func (t *Tenant) report(ctx context.Context, f *follower, err error) {

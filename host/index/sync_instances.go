@@ -44,7 +44,8 @@ func (s *instanceSync) round(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if firstTries > 0 {
-		return s.options.Interval / 4, nil
+		pause(ctx, s.firstRetry(), s.instances.wake)
+		return 0, nil
 	}
 	rest := s.rest(0)
 	if waiting > 0 {
@@ -63,11 +64,11 @@ func (s *instanceSync) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	began := time.Now()
-	if s.scannedAt.IsZero() && s.src.Status().Local {
-		err = s.audit(ctx, true) // Files may have gone while nobody watched.
-	} else if err = s.scan(ctx, saved.ScanCursor, true, nil); err == nil && saved.ScanCursor == "" {
-		err = s.scheduleAudit(ctx, time.Since(began))
+	// A scan of everything is an audit. A folder gets one at each start, since files may have gone while nobody watched.
+	if saved.ScanCursor == "" || s.scannedAt.IsZero() && s.src.Status().Local {
+		err = s.audit(ctx, true)
+	} else {
+		err = s.scan(ctx, saved.ScanCursor, true, func(source.InstanceHead) {})
 	}
 	if err != nil || s.options.History == 0 {
 		return err
@@ -116,9 +117,7 @@ func (t *Tenant) scan(ctx context.Context, cursor string, resumable bool, seen f
 	}
 	err := t.src.ScanInstances(ctx, cursor, t.notBefore(), func(batch source.InstanceBatch) error {
 		for _, head := range batch.Changed {
-			if seen != nil {
-				seen(head)
-			}
+			seen(head)
 			if gathered.Changed = append(gathered.Changed, head); len(gathered.Changed) == runsPerWrite {
 				if err := flush(); err != nil {
 					return err

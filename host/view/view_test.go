@@ -2,6 +2,7 @@ package view_test
 
 import (
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/weaver/weaver/configs/sampletest"
 	"github.com/weaver/weaver/host/redact"
 	"github.com/weaver/weaver/host/source"
+	"github.com/weaver/weaver/host/source/elsa"
+	"github.com/weaver/weaver/host/source/elsatest"
 	"github.com/weaver/weaver/host/source/folder"
 	"github.com/weaver/weaver/host/view"
 	"github.com/weaver/weaver/sdk"
@@ -167,4 +170,31 @@ func TestDefinitionWithoutACatalog(t *testing.T) {
 func TestWithoutItsWorkflowARunHidesEverySensitiveInput(t *testing.T) {
 	dir := writeFiles(t, t.TempDir(), map[string]string{"activities.json": catalog, "instances/run.json": payRun})
 	check(t, []string{inContext, inExecution, "417"}, []string{"CHF"}, whole(t, folderView(dir), "run")...)
+}
+
+func TestARunIsReadOnceAndSurvivesFailedHelpers(t *testing.T) {
+	const opaque = "Zk93hQpw71xLm"
+	server := elsatest.Start(t, elsatest.Options{Workspace: writeFiles(t, payFolder(t), map[string]string{
+		"instances/run.json": strings.ReplaceAll(payRun, inExecution, opaque),
+	})})
+	v := viewOf(elsa.New("default", server.KeyConfig(), hclog.NewNullLogger()), "default", redact.Rules{})
+	check(t, []string{opaque, inDefinition}, []string{"for order 17"}, whole(t, v, "run")...)
+	for _, route := range []string{"GET /workflow-instances/{id}", "GET /activity-executions/list"} {
+		before := server.Requests(route)
+		if whole(t, v, "run"); server.Requests(route) != before+1 {
+			t.Errorf("%s was asked %d times for one run", route, server.Requests(route)-before)
+		}
+	}
+	complete := must(v.Instance(t.Context(), "run")).Incidents[0]
+
+	server.Fail("GET /activity-executions/list", http.StatusForbidden)
+	server.Fail("GET /workflow-definitions/many-by-id", http.StatusBadRequest)
+	run := must(v.Open(t.Context(), "run"))
+	if _, err := run.Executions("pay"); err == nil || run.Missing() == nil {
+		t.Errorf("the failed reads go unreported: %v, %v", err, run.Missing())
+	}
+	check(t, []string{opaque, inDefinition, inVariable, inContext}, []string{"for order 17"}, run.Instance())
+	if got := run.Instance().Incidents[0]; got.ID != complete.ID || got.Fingerprint != complete.Fingerprint {
+		t.Errorf("the incident became %+v, from %+v", got, complete)
+	}
 }
