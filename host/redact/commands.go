@@ -32,7 +32,7 @@ var keywords = newLexicon(map[keyword]string{
 // passwordFlags are the short options that give a password, and the commands in which they do.
 var passwordFlags = map[string][]string{
 	"-p": {"mysql", "mariadb", "sshpass", "mongo", " login ", "7z "},
-	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "mosquitto_", "zip "},
+	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "_pub ", "_sub ", "zip "},
 	"-a": {"redis-cli"},
 	"-w": {"ldap"},
 }

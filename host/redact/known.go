@@ -114,7 +114,9 @@ func (sc *scanner) findKnown(known *needles, from int) {
 		}
 		for v := known.longest(s[i:]); v != ""; v = known.longest(v[:len(v)-1]) {
 			isWord := !is(sc.before(i), alnum) && !is(sc.at(i+len(v)), alnum)
-			if isWord && !sc.naming || len(v) > maxWord || !name.MatchString(v) && (isWord || len(v) >= 6) {
+			// A title such as "Pay with hunter2" quotes the secret, where "Order total" only shares a word with it.
+			isQuoted := len(v) < len(s) && (len(v) >= 12 || !letter.covers(v)) && (sc.before(i) == ' ' || sc.at(i+len(v)) == ' ')
+			if isWord && (!sc.naming || isQuoted) || len(v) > maxWord || !name.MatchString(v) && (isWord || len(v) >= 6) {
 				sc.hide(i, i+len(v))
 				i += len(v) - 1
 				break

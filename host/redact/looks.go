@@ -13,7 +13,7 @@ var (
 	// reference matches text that stands for a secret kept elsewhere, or for one yet to be filled in.
 	reference = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`[\w :/.-]*(?:\{\{.*\}\}|\{%.*%\}|[$#]\{.+\}|\$\(.+\))[\w :/.-]*`,
-		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+%|__[A-Z_]+__|\$[A-Z_]+\d?|\$\d`,
+		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+%|__[A-Z_]+__|\$[A-Z_]+\d?(?:/\S*)?|\$\d`,
 		`(?:[A-Za-z_]+\.)*(?:[A-Za-z_]+\(\)|[gG]et[A-Z]\w*\(.*\))(?:\.[\w.()]+)?;?`,
 		`(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
 		`(?i:(?:\$?env|secrets?|vault|keyvault|secretref|ref):(?://)?[a-z][a-z_/.#:-]*\d?|arn:aws:\S+|@Microsoft\.KeyVault\(.*|!(?:secret|vault|ref|sub))`,
@@ -29,7 +29,7 @@ var (
 
 // blanks are written where there is no secret to show.
 var blanks = wordSet(`true false null nil none undefined empty unset n/a required optional missing hidden redacted masked
-	string system.string securestring object boolean bool number int32 bearer basic expired invalid yes no`)
+	text string system.string securestring object boolean bool number int32 bearer basic expired invalid yes no`)
 
 // messageWords occur in messages about a secret and seldom in a passphrase.
 var messageWords = wordSet(`must required invalid cannot should enter please expired missing incorrect characters

@@ -205,3 +205,17 @@ func endsWithKey(s, key string) bool {
 	}
 	return i == 0 || !is(s[i-1], letter) || is(s[i], upper) && is(s[i-1], lower)
 }
+
+// ofMember returns the kind that the string under key takes from its object.
+func (k kind) ofMember(key string) kind {
+	switch _, word := lastWord(key); {
+	case aboutSecrets.get(word), strings.HasPrefix(key, "$"):
+	case k == group:
+		return token
+	case k == token:
+		return likely
+	case k == password, k == cookie:
+		return group
+	}
+	return harmless
+}

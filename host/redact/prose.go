@@ -29,7 +29,7 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 	name := sc.s[nameStart:nameEnd]
 	// The name of a secret in a store follows the word "secret" as often as a value does.
 	isPassword := k == password && (len(name) > 3 || !strings.EqualFold(name, "pass")) && !hasSuffixFold(name, "secret")
-	if strings.Contains(name, "_") && (upper | joiner).covers(name) && sc.spoken(k, i, false) {
+	if strings.Contains(name, "_") && (upper | joiner).covers(name) && is(sc.s[nameEnd], blank) && sc.spoken(k, i, false) {
 		return
 	}
 	if heads.get(name) != harmless || k == token {

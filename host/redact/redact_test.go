@@ -70,6 +70,7 @@ func TestLearnHidesASecretWhereverElseItAppears(t *testing.T) {
 	r := base.Learn(parse(t, `{"db":"Host=db;Password=p%40ss\"w0rd","Authorization":"Bearer tok-12345-x","pin":482913,"secret":"Order","token":"`+long+`"}`), nil)
 	expect(t, r.Text, `refused «p@ss"w0rd» and «tok-12345-x»`, "cut «"+long[:64]+"»...", "Host=db, Bearer and Orders stay")
 	expect(t, asJSON(r), `{"type":"Order","name":"Order","text":"«Order» 7","correlationId":"«tok-12345-x»"}`)
+	expect(t, asJSON(r.Knowing("plain-finch-marble")), `[{"name":"Pay with «plain-finch-marble»"},{"name":"Order total"}]`)
 	if got := asJSON(r)(`[482913,4829130]`); got != `["[REDACTED]",4829130]` {
 		t.Errorf("got %s", got)
 	}

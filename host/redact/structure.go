@@ -189,20 +189,6 @@ func (w *walker) object(object int, in setting, structural bool) {
 	}
 }
 
-// ofMember returns the kind that the string under key takes from its object.
-func (k kind) ofMember(key string) kind {
-	switch _, word := lastWord(key); {
-	case aboutSecrets.get(word), strings.HasPrefix(key, "$"):
-	case k == group:
-		return token
-	case k == token:
-		return likely
-	case k == password, k == cookie:
-		return group
-	}
-	return harmless
-}
-
 // isWrapper reports whether an object is an input or an expression, as Elsa writes them.
 func (w *walker) isWrapper(object int) bool {
 	has := func(key string) bool { return w.member(object, key) > 0 }
@@ -281,12 +267,6 @@ func (w *walker) nameAt(i int) string {
 		}
 	}
 	return w.cells[i].text
-}
-
-// looksLikeJSON reports whether a string seems to hold an object or an array.
-func looksLikeJSON(s string) bool {
-	i := space.end(s, 0)
-	return i < len(s) && (s[i] == '{' || s[i] == '[' && markerLen(s[i:]) == 0)
 }
 
 // inString returns the tidy spans to hide in a string.

@@ -170,3 +170,9 @@ func (t *tape) member(object int, key string) int {
 	}
 	return 0
 }
+
+// looksLikeJSON reports whether a string seems to hold an object or an array.
+func looksLikeJSON(s string) bool {
+	i := space.end(s, 0)
+	return i < len(s) && (s[i] == '{' || s[i] == '[' && markerLen(s[i:]) == 0)
+}
