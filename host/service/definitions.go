@@ -101,5 +101,5 @@ func (s *Session) searchDefinitions(ctx context.Context) error {
 	if err := s.require(sdk.ReadDefinitions); err != nil {
 		return err
 	}
-	return s.useIndex(ctx, source.Definitions)
+	return s.useIndex(ctx, source.Definitions, maxProblems)
 }

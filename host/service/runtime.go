@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weaver/weaver/host/index"
+	"github.com/weaver/weaver/host/source"
 	"github.com/weaver/weaver/host/view"
 	"github.com/weaver/weaver/sdk"
 )
@@ -157,11 +159,14 @@ func (s *Session) Recurrence(ctx context.Context, incidentID string) (*sdk.Recur
 	if err != nil {
 		return nil, err
 	}
-	counts, err := s.searchRuns(ctx, "", incident.WorkflowInstanceID, sdk.TimeRange{})
+	period, err := s.narrow(sdk.TimeRange{})
 	if err != nil {
 		return nil, err
 	}
+	// A list of other runs' files would crowd out the diagnosis of this one.
+	if err := s.useIndex(ctx, source.Instances, 0); err != nil {
+		return nil, err
+	}
 	// The run is inside the fence, which therefore allows counts for its workflow.
-	counts.Fenced, counts.Definitions, counts.Instances = true, []string{incident.DefinitionID}, nil
-	return s.Tenant.Index.Recurrence(ctx, counts, *incident)
+	return s.Tenant.Index.Recurrence(ctx, index.Scope{Allowed: []string{incident.DefinitionID}, From: period.From, To: period.To}, *incident)
 }

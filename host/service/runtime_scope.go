@@ -90,7 +90,7 @@ func (s *Session) searchRuns(ctx context.Context, definitionID, instanceID strin
 		}
 	}
 	fence, now := s.runtime.fence, s.runtime.now
-	period, err := fence.Narrow(asked, now)
+	period, err := s.narrow(asked)
 	if err != nil {
 		return rows, err
 	}
@@ -114,10 +114,16 @@ func (s *Session) searchRuns(ctx context.Context, definitionID, instanceID strin
 	if rows.Fenced && instanceID == "" && !slices.Contains(rows.Definitions, definitionID) {
 		s.warn("Only the attached workflows and runs were searched.")
 	}
-	if !period.From.Equal(asked.From) || !period.To.Equal(asked.To) {
+	return rows, s.useIndex(ctx, source.Instances, maxProblems)
+}
+
+// narrow returns the part of a period that the fence admits, and says so if that is less.
+func (s *Session) narrow(asked sdk.TimeRange) (sdk.TimeRange, error) {
+	period, err := s.runtime.fence.Narrow(asked, s.runtime.now)
+	if err == nil && (!period.From.Equal(asked.From) || !period.To.Equal(asked.To)) {
 		s.warn("The attached time range limits this result: " + scope.Describe(period) + ".")
 	}
-	return rows, s.useIndex(ctx, source.Instances)
+	return period, err
 }
 
 // countScope widens the scope of rows to that of counts: an attached run allows counts for its whole workflow.

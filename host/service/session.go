@@ -77,9 +77,9 @@ func (s *Session) paging(p sdk.Paging) sdk.Paging {
 
 const maxProblems = 10
 
-// useIndex comes before each query of the index. It refuses data that the source cannot
-// vouch for now, and notes how fresh the rest is and which files are missing from it.
-func (s *Session) useIndex(ctx context.Context, data source.Data) error {
+// useIndex comes before each query of the index. It refuses data that the source cannot vouch for now,
+// and notes how fresh the rest is and which files are missing from it, of which it names at most `named`.
+func (s *Session) useIndex(ctx context.Context, data source.Data, named int) error {
 	status := s.Tenant.Source.Status()
 	if err := status.Err(data); err != nil {
 		return err
@@ -92,11 +92,11 @@ func (s *Session) useIndex(ctx context.Context, data source.Data) error {
 	}
 	// A file's name may tell of a workflow or a run that the caller may not know of.
 	if problems := status.Problems[data]; !s.Caller.Limited() && (data != source.Instances || s.Fence.IsZero()) {
-		for _, problem := range problems[:min(len(problems), maxProblems)] {
+		for _, problem := range problems[:min(len(problems), named)] {
 			s.warn(problem)
 		}
-		if more := len(problems) - maxProblems; more > 0 {
-			s.warn(fmt.Sprintf("%d more files have problems; /ai/capabilities lists them.", more))
+		if len(problems) > named {
+			s.warn(fmt.Sprintf("Files with problems: %d in all. /ai/capabilities lists them.", len(problems)))
 		}
 	}
 	return nil

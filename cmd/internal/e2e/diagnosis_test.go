@@ -66,6 +66,9 @@ func addLongRun(t testing.TB, workspace string) {
 func TestDiagnosisOfTheSample(t *testing.T) {
 	workspace := sampletest.Dir(t)
 	addLongRun(t, workspace)
+	for i := range 12 { // Their names and causes must not swell a diagnosis.
+		writeInstance(t, workspace, strings.Repeat("broken-", 25)+fmt.Sprint(i), jsontree.NewArray())
+	}
 	h := start(t, setup{Workspace: workspace, Config: []string{supportConfig}})
 
 	for id, want := range map[string][]string{
