@@ -32,7 +32,7 @@ type Source interface {
 	// Changed receives when the source knows that its data changed. It has one reader.
 	Changed() <-chan struct{}
 
-	// Catalog answers from memory, with the same pointer until the activities change.
+	// Catalog answers from memory while the source is healthy, with the same pointer until the activities change.
 	Catalog(ctx context.Context) (*workflow.Catalog, error)
 
 	// Definition reads one version afresh.
@@ -57,13 +57,20 @@ type Source interface {
 	ScanInstances(ctx context.Context, cursor string, notBefore time.Time, each func(InstanceBatch) error) error
 }
 
+// Archive is a source that also lists superseded versions.
+type Archive interface {
+	Source
+	// Versions lists every version, ordered by workflow and then from the latest down.
+	Versions(ctx context.Context) ([]DefinitionHead, error)
+}
+
 // Status is a source's health.
 type Status struct {
 	// Local says that Changed reports every change, so the source needs no polling.
 	Local bool
 	// Unavailable gives, for each kind of data that cannot be read now, the reason and the remedy.
 	Unavailable map[Data]string
-	// Problems names, for each kind of data, the files that were passed over, with the cause.
+	// Problems names, for each kind of data, the files or workflows that were passed over or that clash, with the cause.
 	Problems map[Data][]string
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Open returns a tenant's source. A folder has been read when it returns; a server has not yet been asked.
-func Open(tenant string, cfg config.Source, log hclog.Logger) source.Source {
+func Open(tenant string, cfg config.Source, log hclog.Logger) source.Archive {
 	if cfg.Folder != "" {
 		return folder.Open(cfg.Folder, log)
 	}

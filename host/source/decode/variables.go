@@ -73,7 +73,7 @@ func AddVariables(variables *jsontree.Node, items []*jsontree.Node) *jsontree.No
 	}
 	for _, item := range items {
 		id := variableID(item)
-		if value := item.Get("value"); !known[id] && !value.Is(jsontree.Null) {
+		if value := item.Get("value"); !known[id] && value != nil {
 			members = append(members, jsontree.Member{Key: id, Value: Unwrap(value)})
 		}
 	}

@@ -96,15 +96,23 @@ func (s *Source) headOf(row *jsontree.Node) source.DefinitionHead {
 	return head
 }
 
-// DefinitionHeads implements [source.Source]. It asks for one page that holds all, because Elsa
-// orders rows with equal keys anew for each page, and so can skip some.
+// DefinitionHeads implements [source.Source].
 func (s *Source) DefinitionHeads(ctx context.Context) ([]source.DefinitionHead, error) {
+	return s.heads(ctx, "LatestOrPublished") // LatestAndPublished would mean the versions that are both.
+}
+
+// Versions implements [source.Archive].
+func (s *Source) Versions(ctx context.Context) ([]source.DefinitionHead, error) {
+	return s.heads(ctx, "AllVersions")
+}
+
+// heads asks for one page that holds all, because Elsa orders rows with equal keys anew for each page, and so can skip some.
+func (s *Source) heads(ctx context.Context, versionOptions string) ([]source.DefinitionHead, error) {
 	return read(ctx, s, source.Definitions, func(*state) ([]source.DefinitionHead, error) {
 		const room = 1000
 		for size := int(s.definitionCount.Load()) + room; ; {
 			var heads []source.DefinitionHead
-			// LatestAndPublished would mean the versions that are both.
-			p, err := s.list(ctx, listDefinitions(url.Values{"versionOptions": {"LatestOrPublished"}}, size), func(row *jsontree.Node) error {
+			p, err := s.list(ctx, listDefinitions(url.Values{"versionOptions": {versionOptions}}, size), func(row *jsontree.Node) error {
 				heads = append(heads, s.headOf(row))
 				return nil
 			})

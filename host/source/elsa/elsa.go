@@ -51,7 +51,7 @@ type Source struct {
 	unreadable map[string]string
 }
 
-var _ source.Source = (*Source)(nil)
+var _ source.Archive = (*Source)(nil)
 
 // New returns the source for one tenant. It first asks the server in Run, in Check or at a read.
 func New(tenant string, cfg config.ElsaSource, log hclog.Logger) *Source {

@@ -110,7 +110,7 @@ func (t *Tenant) Load(dir string) {
 		t.SetActivities(data)
 	}
 	files := folder.Open(dir, hclog.NewNullLogger())
-	if heads, err := files.Versions(); err == nil {
+	if heads, err := files.Versions(t.server.t.Context()); err == nil {
 		versions, err := files.Definitions(t.server.t.Context(), heads)
 		t.must(err)
 		for _, d := range slices.Backward(versions) {

@@ -59,13 +59,13 @@ func setIdentity(tree *jsontree.Node, d sdk.DefinitionSummary) {
 }
 
 // DefinitionHeads implements [source.Source].
-func (s *Source) DefinitionHeads(context.Context) ([]source.DefinitionHead, error) {
-	all, err := s.Versions()
+func (s *Source) DefinitionHeads(ctx context.Context) ([]source.DefinitionHead, error) {
+	all, err := s.Versions(ctx)
 	return slices.DeleteFunc(all, func(h source.DefinitionHead) bool { return !h.IsLatest && !h.IsPublished }), err
 }
 
-// Versions lists every readable file, ordered by workflow and then from the latest version down.
-func (s *Source) Versions() ([]source.DefinitionHead, error) {
+// Versions implements [source.Archive].
+func (s *Source) Versions(context.Context) ([]source.DefinitionHead, error) {
 	now, err := s.definitions.viewNow(walk{thorough: true})
 	if err != nil {
 		return nil, err

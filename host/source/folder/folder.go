@@ -37,7 +37,7 @@ type Source struct {
 	saving sync.Mutex
 }
 
-var _ source.Source = (*Source)(nil)
+var _ source.Archive = (*Source)(nil)
 
 // Open reads dir. What is missing or unreadable shows in the source's status.
 func Open(dir string, log hclog.Logger) *Source {
