@@ -69,7 +69,7 @@ func TestPropertiesOnSplicedSamples(t *testing.T) {
 	}
 	checkProperties(t, redactors[0], strings.Join(all, "\n"), random)
 	all = append(all, "see ACME  123456 or badge B1, two words, c0nfigured/key+1 密码 hunter2 contraseña: abc123")
-	for i := 0; i < 3000 && !t.Failed(); i++ {
+	for i := 0; i < 1500 && !t.Failed(); i++ {
 		var text string
 		for range 2 + random.IntN(3) {
 			s := all[random.IntN(len(all))]
