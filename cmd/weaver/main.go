@@ -10,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weaver/weaver/host/registry"
 	"github.com/weaver/weaver/sdk"
 )
 
 func main() {
+	registry.ShipProviders("byok", "copilot")
 	root := &cobra.Command{
 		Use:           "weaver",
 		Short:         "An AI copilot for Elsa Workflows 3",
@@ -24,6 +26,8 @@ func main() {
 	root.AddCommand(
 		serveCommand(),
 		initCommand(),
+		pluginCommand(),
+		callCommand(),
 		validateCommand(),
 	)
 

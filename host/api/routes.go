@@ -22,5 +22,9 @@ func (s *Server) routes(root *gin.Engine) {
 	ai.POST("/proposals/:id/apply", s.signedIn(byID(s.Proposals.Apply)))
 	ai.POST("/proposals/:id/revert", s.signedIn(byID(s.Proposals.Revert)))
 
+	ai.GET("/admin/plugins", s.signedIn(s.listPlugins))
+	ai.PUT("/admin/plugins/:name", s.signedIn(s.setPlugin))
+	ai.PUT("/admin/tools/:name", s.signedIn(s.setTool))
+
 	ai.GET("/audit", s.signedIn(s.listAudit))
 }

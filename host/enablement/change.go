@@ -143,7 +143,7 @@ func (s *Store) Adopt(ctx context.Context, tenants map[string][]string, plugins 
 				return nil, nil
 			}})
 			entries = append(entries, audit.Entry{
-				Type: audit.PluginChanged, Tenant: tenant,
+				Type: audit.PluginChanged, Tenant: tenant, Actor: "weaver",
 				Summary: fmt.Sprintf("Approved the %s plugin as first seen, because it starts enabled.", p.Name),
 				Data:    changeRecord{Plugin: p.Name, Version: p.Manifest.Version, Approved: approved},
 			})

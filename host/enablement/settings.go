@@ -22,8 +22,8 @@ type settings struct {
 	SecretValues []string `json:"secretValues"`
 }
 
-// Shown returns a plugin's settings without their secrets, and the names of the secrets that are set.
-func (g *Grants) Shown(p *registry.Plugin) (values map[string]*jsontree.Node, secrets []string) {
+// shown returns a plugin's settings without their secrets, and the names of the secrets that are set.
+func (g *Grants) shown(p *registry.Plugin) (values map[string]*jsontree.Node, secrets []string) {
 	s := g.decisions[p.Name].settings
 	values = s.byName()
 	for _, name := range slices.Sorted(maps.Keys(values)) {

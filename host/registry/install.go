@@ -132,7 +132,7 @@ func (f *family) install(ctx context.Context, path string, elders []<-chan struc
 	}
 
 	r.mu.Lock()
-	if err = errors.Join(ctx.Err(), f.checkNames(next.manifest)); err == nil {
+	if err = errors.Join(ctx.Err(), f.checkClaims(next.manifest)); err == nil {
 		f.switchTo(next)
 		if first != nil || f.shared() {
 			f.hire(unassigned, first)

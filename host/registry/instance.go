@@ -61,9 +61,9 @@ func (f *family) needsOf(m sdk.Manifest) needs {
 const (
 	toolCalls        = 64
 	providerCalls    = 8192
-	toolMemoryMB     = 1024
+	ToolMemoryMB     = 1024
 	providerMemoryMB = 4096
-	messageMB        = 16
+	MessageMB        = 16
 )
 
 func (f *family) sandboxMode() config.SandboxMode {
@@ -85,7 +85,7 @@ func (f *family) start(ctx context.Context, of *release, needs needs, tenant str
 		return f.external.Start(ctx, f.registry.launcher, spec)
 	}
 	spec.Path = of.binary.Path
-	plugin, err := f.registry.launcher.StartPlugin(ctx, spec, cmp.Or(f.options.MaxMessageMB, messageMB)<<20)
+	plugin, err := f.registry.launcher.StartPlugin(ctx, spec, cmp.Or(f.options.MaxMessageMB, MessageMB)<<20)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (f *family) start(ctx context.Context, of *release, needs needs, tenant str
 // spec turns a plugin's needs and the operator's options into the rights of a process.
 func (f *family) spec(needs needs, tenant string) launch.Spec {
 	options := f.options
-	env, memoryMB := map[string]string{}, toolMemoryMB
+	env, memoryMB := map[string]string{}, ToolMemoryMB
 	policy := &sandbox.Policy{
 		Read: slices.Clone(options.Read), Write: slices.Clone(options.Write), Run: slices.Clone(options.Run),
 		Network: needs.network, Subprocesses: needs.provider || len(options.Run) > 0,

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,11 +12,17 @@ import (
 // BinaryPrefix starts the file name of every plugin.
 const BinaryPrefix = "weaver-plugin-"
 
-// builtInKinds lists the plugins that ship with Weaver. Knowing a provider by its name
-// spares reading and running a large binary that no tenant uses.
+// builtInKinds lists the plugins that ship with Weaver.
 var builtInKinds = map[string]sdk.Kind{
 	"activities": sdk.KindTools, "workflows": sdk.KindTools, "proposals": sdk.KindTools, "runtime": sdk.KindTools,
-	"byok": sdk.KindProvider, "copilot": sdk.KindProvider,
+}
+
+// ShipProviders names the providers that ship with the program; call it before anything else here.
+// Knowing a provider by its name spares reading and running a large binary that no tenant uses.
+func ShipProviders(names ...string) {
+	for _, name := range names {
+		builtInKinds[name] = sdk.KindProvider
+	}
 }
 
 // Only built-in plugins may use these names, even while their binaries are missing.
@@ -63,34 +70,42 @@ func claimsOf(m sdk.Manifest) (claims []claim) {
 	return claims
 }
 
-// checkNames refuses a manifest that declares what is not the family's to declare.
-func (f *family) checkNames(m sdk.Manifest) error {
+// CheckNames says why no host accepts a manifest from a plugin of that name, whatever else is installed.
+func CheckNames(name string, m sdk.Manifest) error {
 	claims := claimsOf(m)
+	reserved := slices.IndexFunc(claims, claim.reserved)
 	switch {
-	case m.Name != f.name:
+	case m.Name != name:
 		return fmt.Errorf("it calls itself %q, so its file must be named %s%s", m.Name, BinaryPrefix, m.Name)
-	case f.builtIn() && m.Kind != builtInKinds[f.name]:
-		return fmt.Errorf("it has the name of a built-in plugin of kind %s", builtInKinds[f.name])
+	case IsBuiltIn(name) && m.Kind != builtInKinds[name]:
+		return fmt.Errorf("it has the name of a built-in plugin of kind %s", builtInKinds[name])
 	case m.Kind == sdk.KindProvider && len(claims) > 0:
 		return fmt.Errorf("a provider cannot declare the %s", claims[0])
+	case !IsBuiltIn(name) && reserved >= 0:
+		return fmt.Errorf("the name of its %s is reserved for Weaver's built-in plugins", claims[reserved])
 	}
+	return nil
+}
+
+// checkClaims refuses a manifest that declares what is not the family's to declare.
+func (f *family) checkClaims(m sdk.Manifest) error {
+	if err := CheckNames(f.name, m); err != nil {
+		return err
+	}
+	others := maps.Clone(f.registry.families)
+	delete(others, f.name)
 	owners := map[string]string{}
-	for name, other := range f.registry.families {
+	for name, other := range others {
 		for _, c := range claimsOf(other.view.Manifest) {
-			if other != f {
-				owners[c.key()] = name
-			}
+			owners[c.key()] = name
 		}
 	}
-	for _, c := range claims {
+	for _, c := range claimsOf(m) {
 		owner := owners[c.key()]
-		if prefix, _, _ := strings.Cut(c.name, "."); c.what == "tool" && !f.builtIn() && prefix != f.name && f.registry.families[prefix] != nil {
+		if prefix, _, dotted := strings.Cut(c.name, "."); dotted && !f.builtIn() && others[prefix] != nil {
 			owner = prefix
 		}
-		switch {
-		case !f.builtIn() && c.reserved():
-			return fmt.Errorf("the name of its %s is reserved for Weaver's built-in plugins", c)
-		case owner != "":
+		if owner != "" {
 			return fmt.Errorf("the name of its %s belongs to the plugin %s", c, owner)
 		}
 	}

@@ -19,6 +19,10 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
+const shipped = "model"
+
+func init() { registry.ShipProviders(shipped) }
+
 // counter counts the turns that have begun.
 type counter struct {
 	sdk.Relay
@@ -46,7 +50,7 @@ func TestProvidersRunOnlyWhenUsedAndGetWhatTheyNeed(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer listener.Close()
-	for name, home := range map[string]string{"byok": "byok", "vendor": "vendor@acme"} {
+	for name, home := range map[string]string{shipped: shipped, "vendor": "vendor@acme"} {
 		h := hostWith(t, name, behaviour{Provider: true}, config.PluginOptions{})
 		p := h.Snapshot().Plugin(name)
 		if p.Kind != sdk.KindProvider || p.State != registry.Idle || len(p.Processes) > 0 || p.BuiltIn && p.SHA256 != "" {
@@ -66,7 +70,7 @@ func TestProvidersRunOnlyWhenUsedAndGetWhatTheyNeed(t *testing.T) {
 func TestAProviderHoldsMoreThanAThousandStreams(t *testing.T) {
 	t.Parallel()
 	const streams = 1200
-	h := hostWith(t, "byok", behaviour{Provider: true}, config.PluginOptions{})
+	h := hostWith(t, shipped, behaviour{Provider: true}, config.PluginOptions{})
 	ctx, cancel := context.WithCancel(t.Context())
 	var turns sync.WaitGroup
 	defer turns.Wait()
@@ -74,7 +78,7 @@ func TestAProviderHoldsMoreThanAThousandStreams(t *testing.T) {
 	relay := new(counter)
 	for range streams {
 		turns.Go(func() {
-			if err := h.turn(ctx, "byok", "wait", relay); !errors.Is(err, context.Canceled) {
+			if err := h.turn(ctx, shipped, "wait", relay); !errors.Is(err, context.Canceled) {
 				t.Errorf("a turn ended with %v", err)
 			}
 		})

@@ -4,6 +4,8 @@
 // On Linux it uses Landlock for files and other processes, and seccomp for the rest.
 package sandbox
 
+import "strings"
+
 // Policy is what a program may do beyond reading the system's libraries and programs.
 // Each path is a file, or a folder with all that is below it.
 type Policy struct {
@@ -21,6 +23,20 @@ type Policy struct {
 type Status struct {
 	Closed []string `json:"closed"`
 	Open   []string `json:"open"`
+}
+
+// String sums up the status in a few words.
+func (s Status) String() string {
+	switch {
+	case len(s.Closed)+len(s.Open) == 0:
+		return "-"
+	case len(s.Closed) == 0:
+		return "none"
+	case len(s.Open) == 0:
+		return "full"
+	default:
+		return "open: " + strings.Join(s.Open, ", ")
+	}
 }
 
 // What a [Status] lists.

@@ -1,0 +1,86 @@
+package api
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/weaver/weaver/host/auth"
+	"github.com/weaver/weaver/host/enablement"
+	"github.com/weaver/weaver/host/registry"
+	"github.com/weaver/weaver/host/store"
+	"github.com/weaver/weaver/sdk"
+)
+
+func (s *Server) listPlugins(c *gin.Context, caller *auth.Caller) (any, error) {
+	if err := caller.Require(auth.ManageTools); err != nil {
+		return nil, err
+	}
+	w, err := window(c)
+	if err != nil {
+		return nil, err
+	}
+	page, err := sdk.PageOf(s.Registry.Snapshot().Plugins, sdk.Paging{Cursor: w.Cursor}, w.Limit)
+	if err != nil {
+		return nil, err
+	}
+	list := store.List[enablement.PluginStatus]{Items: make([]enablement.PluginStatus, len(page.Items)), Cursor: page.Cursor}
+	for i, plugin := range page.Items {
+		if list.Items[i], err = s.pluginStatus(caller, plugin); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (s *Server) setPlugin(c *gin.Context, caller *auth.Caller) (any, error) {
+	change, err := s.readChange(c, caller)
+	if err != nil {
+		return nil, err
+	}
+	plugin := s.Registry.Snapshot().Plugin(c.Param("name"))
+	if plugin == nil {
+		return nil, sdk.Errorf(sdk.NotFound, "There is no such plugin. GET /ai/admin/plugins lists them.")
+	}
+	if err := s.Enablement.SetPlugin(c.Request.Context(), caller, plugin, change); err != nil {
+		return nil, err
+	}
+	return s.pluginStatus(caller, plugin)
+}
+
+func (s *Server) setTool(c *gin.Context, caller *auth.Caller) (any, error) {
+	change, err := s.readChange(c, caller)
+	if err != nil {
+		return nil, err
+	}
+	tool := s.Registry.Snapshot().Tool(c.Param("name"))
+	if tool == nil {
+		return nil, sdk.Errorf(sdk.NotFound, "There is no such tool. GET /ai/admin/plugins lists them.")
+	}
+	if err := s.Enablement.SetTool(c.Request.Context(), caller, tool, change); err != nil {
+		return nil, err
+	}
+	t, err := s.Tenants.Get(caller.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	return t.Grants().ToolStatus(tool), nil
+}
+
+// readChange checks the permission first, so that only admins learn which plugins exist.
+func (s *Server) readChange(c *gin.Context, caller *auth.Caller) (change enablement.Change, err error) {
+	if err = caller.Require(auth.ManageTools); err == nil {
+		err = s.readBody(c, &change)
+	}
+	return change, err
+}
+
+func (s *Server) pluginStatus(caller *auth.Caller, plugin *registry.Plugin) (enablement.PluginStatus, error) {
+	t, err := s.Tenants.Get(caller.Tenant)
+	if err != nil {
+		return enablement.PluginStatus{}, err
+	}
+	status := t.Grants().Status(plugin, caller)
+	// These can quote what a plugin wrote.
+	redactor := t.Redactor()
+	status.Reason, status.LastFailure = redactor.Text(status.Reason), redactor.Text(status.LastFailure)
+	return status, nil
+}
