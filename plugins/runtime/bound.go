@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,11 +100,11 @@ func (t *trimmer) exception(e *sdk.Exception, limit int) *sdk.Exception {
 		chain, t.cut = append(chain[:most-1], chain[len(chain)-1]), true
 	}
 	var inner *sdk.Exception
-	for i := len(chain) - 1; i >= 0; i-- {
+	for _, link := range slices.Backward(chain) {
 		share := limit / len(chain) / 2
 		inner = &sdk.Exception{
-			Type: t.text(chain[i].Type, phraseBytes), Message: t.text(chain[i].Message, share),
-			StackTrace: t.text(chain[i].StackTrace, share), InnerException: inner,
+			Type: t.text(link.Type, phraseBytes), Message: t.text(link.Message, share),
+			StackTrace: t.text(link.StackTrace, share), InnerException: inner,
 		}
 	}
 	return inner

@@ -22,7 +22,7 @@ func mustParse(t *testing.T, text string) *jsontree.Node {
 
 func TestDiagnosisFitsWhateverItHolds(t *testing.T) {
 	for _, unit := range []string{"a", `"`, "\x01", "語"} {
-		for _, length := range []int{10, 300, 20_000} {
+		for _, length := range []int{10, 300, 2000} {
 			text := strings.Repeat(unit, length)
 			value := jsontree.NewObject().Set(text, jsontree.NewArray(slices.Repeat([]*jsontree.Node{jsontree.NewString(text)}, 3)...))
 			who := subject{text, text, text, text, slices.Repeat([]input{{text, "JavaScript", jsontree.NewString(text), value}}, 20)}

@@ -48,8 +48,8 @@ type inquiry struct {
 	own   *plan
 	plans map[sdk.DefinitionRef]*plan
 	// journal is the start of the run's history and the part that leads to the fault or the end.
-	journal []sdk.JournalEntry
-	missing []string
+	journal  []sdk.JournalEntry
+	warnings []string
 }
 
 func investigate(ctx context.Context, call *sdk.Call, instanceID string) (*inquiry, error) {
@@ -72,13 +72,13 @@ func investigate(ctx context.Context, call *sdk.Call, instanceID string) (*inqui
 
 // lacks notes that a part of the diagnosis is missing, once.
 func (q *inquiry) lacks(part, why string) {
-	if note := "Missing " + part + ": " + why; !slices.Contains(q.missing, note) {
-		q.missing = append(q.missing, note)
+	if note := "Missing " + part + ": " + why; !slices.Contains(q.warnings, note) {
+		q.warnings = append(q.warnings, note)
 	}
 }
 
 func (q *inquiry) result(limit int) (sdk.Result[any], error) {
-	frame := sdk.Result[any]{Summary: q.summary(), Total: 1, Warnings: q.missing, Evidence: []sdk.Evidence{instanceEvidence(q.run.ID, "")}}
+	frame := sdk.Result[any]{Summary: q.summary(), Total: 1, Warnings: q.warnings, Evidence: []sdk.Evidence{instanceEvidence(q.run.ID, "")}}
 	if q.Fault != nil {
 		frame.Evidence[0].ActivityID = clip(q.Fault.ActivityID, phraseBytes)
 		if q.Fault.IncidentID != "" {

@@ -17,13 +17,13 @@ import (
 
 // Both workflows have an activity called work, so only a node id tells them apart.
 const (
-	parentWorkflow = `{"definitionId": "parent", "id": "parent-1", "version": 1, "name": "Parent", "root": {"id": "flow", "type": "Elsa.Flowchart", "activities": [
+	parentWorkflow = `{"definitionId": "parent", "id": "parent-1", "version": 1, "isPublished": true, "name": "Parent", "root": {"id": "flow", "type": "Elsa.Flowchart", "activities": [
 		{"id": "hook", "type": "Elsa.HttpEndpoint", "customProperties": {"canStartWorkflow": true}},
 		{"id": "loop", "type": "Elsa.For", "body": {"id": "work", "type": "Test.Step", "metadata": {"displayText": "Do the work"},
 			"mode": {"expression": {"type": "Literal", "value": "fast"}},
 			"round": {"expression": {"type": "JavaScript", "value": "getCounter() + 1"}}}},
 		{"id": "sub", "type": "Child", "version": 3, "workflowDefinitionId": "child", "workflowDefinitionVersionId": "child-3"}]}}`
-	childWorkflow = `{"definitionId": "child", "id": "child-3", "version": 3, "root": {"id": "steps", "type": "Elsa.Sequence", "activities": [
+	childWorkflow = `{"definitionId": "child", "id": "child-3", "version": 3, "isPublished": true, "root": {"id": "steps", "type": "Elsa.Sequence", "activities": [
 		{"id": "work", "type": "Test.Step", "round": {"expression": {"type": "Liquid", "value": "{{ Input.Round }}"}}}]}}`
 )
 
@@ -109,6 +109,28 @@ func TestDiagnoseFindsTheRoundThatFailed(t *testing.T) {
 		if diff := cmp.Diff(want, d.Path); diff != "" {
 			t.Errorf("round %d: %s", failing, diff)
 		}
+	}
+}
+
+func TestPathEndsAtTheFaultWhateverTheSequences(t *testing.T) {
+	for _, factor := range []int{0, 10} {
+		r := looping(t, subStatusFaulted, 2500)
+		for i := range r.Journal {
+			r.Journal[i].Sequence *= factor
+		}
+		if d, _ := diagnose(t, harness(t, r)); d.Path[len(d.Path)-1] != (step{"work", "Test.Step", eventFaulted, 2500}) {
+			t.Errorf("with sequences times %d: %+v", factor, d.Path)
+		}
+	}
+}
+
+func TestDiagnoseWarnsThatADraftMayHaveChanged(t *testing.T) {
+	r := record(t, statusFinished, subStatusFaulted)
+	r.work("W:flow:loop:work", 1, eventFaulted)
+	h := harness(t, r)
+	h.Data.Versions[0].IsPublished = false
+	if _, result := diagnose(t, h); len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "draft") {
+		t.Errorf("the warnings are %q", result.Warnings)
 	}
 }
 

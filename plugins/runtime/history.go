@@ -47,6 +47,10 @@ func getHistory(ctx context.Context, call *sdk.Call, in historyInput) (sdk.Resul
 		return entry
 	}).Result(found(page, "journal event"))
 	result.Evidence = []sdk.Evidence{instanceEvidence(in.InstanceID, in.ActivityID)}
+	if i := slices.IndexFunc(page.Items, func(e sdk.JournalEntry) bool { return e.EventName == eventFaulted }); i >= 0 {
+		// The summary outlasts items that the host drops for their size.
+		result.Summary += fmt.Sprintf(" At sequence %d, %s Faulted.", page.Items[i].Sequence, phrase(page.Items[i].ActivityID))
+	}
 	if len(page.Items) < page.Total && in.EventName == "" {
 		result.Warnings = faultsElsewhere(ctx, call, query, page.Items)
 	}

@@ -39,33 +39,51 @@ var scaffolding = []string{workflowType, "Elsa.Flowchart", "Elsa.Sequence"}
 
 // tracePath finds the activities that ran up to a journal entry or, with nil, to the end.
 func (q *inquiry) tracePath(ctx context.Context, last *sdk.JournalEntry) {
-	const atEachEnd, recounted = 200, 6
-	end := toTheEnd
-	if last != nil {
-		end = last.Sequence + 1 // Sequences count from 0 or 1, so this is at or just past the entry.
-	}
-	entries, total, err := journalEnds(ctx, q.call, sdk.JournalQuery{InstanceID: q.run.ID}, atEachEnd, end)
+	total, err := q.readJournal(ctx, last)
 	switch {
 	case err != nil:
 		q.lacks(journalPart, reason(err))
 		return
 	case total == 0:
 		q.lacks(journalPart, "no journal is stored for this run.")
-	case len(entries) < min(total, end):
-		q.missing = append(q.missing, fmt.Sprintf("The journal has %d entries. The path is from its start and its last part, and may lack activities that ran only in between.", total))
+	}
+	if q.Path = stepsOf(q.journal); len(q.journal) < total {
+		q.recount(ctx)
+	}
+}
+
+// readJournal reads the journal's start and the part up to last, and returns its whole length.
+func (q *inquiry) readJournal(ctx context.Context, last *sdk.JournalEntry) (total int, err error) {
+	const atEachEnd = 200
+	query, end := sdk.JournalQuery{InstanceID: q.run.ID}, toTheEnd
+	isLast := func(e sdk.JournalEntry) bool { return last != nil && sameEntry(e, *last) }
+	if last != nil {
+		end = last.Sequence + 1 // Sequences count from 0 or 1, so this is at or just past the entry.
+	}
+	entries, total, err := journalEnds(ctx, q.call, query, atEachEnd, end)
+	if err == nil && end < total && !slices.ContainsFunc(entries, isLast) {
+		end = toTheEnd // In this journal, sequences are not positions.
+		entries, total, err = journalEnds(ctx, q.call, query, atEachEnd, end)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if len(entries) < min(total, end) {
+		q.warnings = append(q.warnings, fmt.Sprintf("The journal has %d entries. The path is from its start and its last part, and may lack activities that ran only in between.", total))
+	}
+	if i := slices.IndexFunc(entries, isLast); i >= 0 {
+		entries = entries[:i+1]
+	} else if last != nil {
+		entries = slices.DeleteFunc(entries, func(e sdk.JournalEntry) bool { return e.Timestamp.After(last.Timestamp) })
 	}
 	q.journal = entries
-	if last != nil {
-		if i := slices.IndexFunc(entries, func(e sdk.JournalEntry) bool { return sameEntry(e, *last) }); i >= 0 {
-			q.journal = entries[:i+1]
-		}
-	}
-	q.Path = stepsOf(q.journal)
-	if len(q.journal) == total {
-		return
-	}
-	// A count from part of the journal would be too low: the last few are counted afresh, and the rest dropped.
-	budget := recounted
+	return total, nil
+}
+
+// recount replaces counts from part of the journal, which would be too low. It counts the last
+// few repeated steps afresh, and leaves the others without a count.
+func (q *inquiry) recount(ctx context.Context) {
+	budget := 6
 	for i := range slices.Backward(q.Path) {
 		s := &q.Path[i]
 		repeated := s.Times > 0

@@ -71,6 +71,9 @@ func (q *inquiry) readPlan(ctx context.Context, ref sdk.DefinitionRef) *plan {
 		q.lacks("the workflow's expressions", reason(err))
 		return nil
 	}
+	if definition.IsLatest && !definition.IsPublished {
+		q.warnings = append(q.warnings, "The version that ran is a draft, so its expressions may have been edited since.")
+	}
 	q.plans[ref] = newPlan(definition)
 	return q.plans[ref]
 }
