@@ -22,7 +22,7 @@ const (
 	checkTimeout = 90 * time.Second
 	// checkAge is how old a check may be before capabilities ask for another.
 	checkAge = 10 * time.Second
-	// warmTime is how long the host's readiness waits for the first checks.
+	// warmTime is how long the host's readiness waits for the first checks, and a message for one that failed last time.
 	warmTime       = 3 * time.Second
 	acquireTimeout = 30 * time.Second
 	maxReasonBytes = 1000
@@ -133,8 +133,13 @@ func (m *Models) ready(ctx context.Context, tenant, agent string) (*model, error
 	if err := m.installed(found); err != nil || found.passed() {
 		return found, err
 	}
-	checking, _ := m.check(found, 0)
+	checking, failure := m.check(found, 0)
+	var impatient <-chan time.Time
+	if failure != nil {
+		impatient = time.After(warmTime)
+	}
 	select {
+	case <-impatient:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-checking:

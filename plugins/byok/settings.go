@@ -29,6 +29,12 @@ const (
 	anthropicOutputTokens = 8192
 )
 
+var defaultURLs = map[string]string{
+	"openai":    "https://api.openai.com/v1",
+	"anthropic": "https://api.anthropic.com",
+	"ollama":    "http://127.0.0.1:11434",
+}
+
 // open returns the model and a call that carries its options. It makes no connection.
 func (p *provider) open(ctx context.Context, model sdk.Model) (fantasy.LanguageModel, fantasy.Call, error) {
 	var s settings
@@ -47,7 +53,7 @@ func (p *provider) open(ctx context.Context, model sdk.Model) (fantasy.LanguageM
 }
 
 func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
-	address, err := sdk.BaseURL(s.API, s.BaseURL)
+	address, err := sdk.BaseURL(cmp.Or(s.BaseURL, defaultURLs[s.API]), "/chat/completions", "/messages")
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +65,13 @@ func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
 
 	switch s.API {
 	case "anthropic":
-		return anthropic.New(anthropic.WithBaseURL(address), anthropic.WithAPIKey(key), anthropic.WithHTTPClient(p.client))
+		return anthropic.New(anthropic.WithBaseURL(strings.TrimSuffix(address, "/v1")), anthropic.WithAPIKey(key), anthropic.WithHTTPClient(p.client))
 	case "azure":
 		return azure.New(azure.WithBaseURL(address), azure.WithAPIKey(key), azure.WithHTTPClient(p.client))
 	case "openai":
 		return openai.New(openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithHTTPClient(p.client))
+	case "ollama":
+		address = strings.TrimSuffix(address, "/v1") + "/v1"
 	}
 	return openaicompat.New(openaicompat.WithBaseURL(address), openaicompat.WithAPIKey(key), openaicompat.WithHTTPClient(p.client))
 }

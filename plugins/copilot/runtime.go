@@ -16,9 +16,9 @@ import (
 
 const (
 	// startTimeout allows for the first start, in which the CLI unpacks itself.
-	startTimeout = time.Minute
+	startTimeout = 40 * time.Second
 	// replyTimeout is how long the CLI may ignore a request before it counts as frozen.
-	replyTimeout = 20 * time.Second
+	replyTimeout = 15 * time.Second
 )
 
 var errStopped = sdk.Errorf(sdk.ProviderUnavailable, "The Copilot CLI stopped. Ask again, and Weaver starts a new one.")

@@ -19,7 +19,7 @@ type settings struct {
 	RuntimeToken string `json:"runtimeToken,omitzero" secret:"true" jsonschema:"That server's connection token."`
 
 	GitHubToken string `json:"githubToken,omitzero" secret:"true" jsonschema:"The token of an account that has Copilot."`
-	API         string `json:"api,omitzero" enum:"openai-compatible,openai,azure,anthropic,ollama" jsonschema:"With your own key: the protocol. Default: openai-compatible."`
+	API         string `json:"api,omitzero" enum:"openai-compatible,openai,azure,anthropic" jsonschema:"With your own key: the protocol. Default: openai-compatible."`
 	BaseURL     string `json:"baseUrl,omitzero" jsonschema:"With your own key: the address of the API."`
 	APIKey      string `json:"apiKey,omitzero" secret:"true" jsonschema:"Your own key."`
 
@@ -52,7 +52,11 @@ func readSettings(model sdk.Model) (*settings, error) {
 	case model.Name == "":
 		return nil, misconfigured("Set model.name to the model to use.")
 	}
-	address, err := sdk.BaseURL(s.API, s.BaseURL)
+	endings := []string{"/chat/completions"}
+	if s.API == "anthropic" {
+		endings = []string{"/messages", "/v1"}
+	}
+	address, err := sdk.BaseURL(s.BaseURL, endings...)
 	s.endpoint = &cli.ProviderConfig{Type: "openai", BaseURL: address, APIKey: strings.TrimSpace(s.APIKey)}
 	if s.API == "azure" || s.API == "anthropic" {
 		s.endpoint.Type = s.API

@@ -87,12 +87,12 @@ var conformance = []struct {
 			reply modeltest.Reply
 			code  string
 		}{
-			"unknown tool": {modeltest.Call("bash", `{"command":"true"}`), "not-found"},
-			"malformed":    {modeltest.Call("activities.search", `{query: http}`), "invalid-argument"},
-			"truncated":    {modeltest.Call("activities.search", `{"query":"ht`).EndedBy(modeltest.OutOfTokens), "invalid-argument"},
-			"unfinished":   {modeltest.Call("activities.search", `{"query":"ht`), "invalid-argument"},
-			"wrong type":   {modeltest.Call("activities.search", `{"query":[7]}`), "invalid-argument"},
-			"disabled":     {modeltest.Call("workflows.proposeCreate", `{}`), "tool-disabled"},
+			"unknown tool":  {modeltest.Call("bash", `{"command":"true"}`), "not-found"},
+			"not an object": {modeltest.Call("activities.search", `["http"]`), "invalid-argument"},
+			"truncated":     {modeltest.Call("activities.search", `{"query":"ht`).EndedBy(modeltest.OutOfTokens), "invalid-argument"},
+			"unfinished":    {modeltest.Call("activities.search", `{"query":"ht`), "invalid-argument"},
+			"wrong type":    {modeltest.Call("activities.search", `{"query":[7]}`), "invalid-argument"},
+			"disabled":      {modeltest.Call("workflows.proposeCreate", `{}`), "tool-disabled"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				model.Script(bad.reply, modeltest.Say("Sorry."), modeltest.Say("Next."))
@@ -102,6 +102,12 @@ var conformance = []struct {
 				c.In(t).Chat(message{ConversationID: turn.ID(), Message: "Go on"}).Answered("Next.")
 			})
 		}
+	}},
+	{"malformed arguments never run", func(t *testing.T, c client, model *modeltest.Server) {
+		// A provider may take them for a broken stream and ask again, or pass them on to be refused.
+		model.Script(modeltest.Call("activities.search", `{query: http}`), modeltest.Say("Sorry."))
+		turn := c.Chat(message{Message: "Try"}).Answered("Sorry.")
+		same(t, "calls that ran", len(c.Get("/ai/audit?type=tool.invoked&conversationId="+turn.ID()).Items()), 0)
 	}},
 	{"refusals", func(t *testing.T, c client, model *modeltest.Server) {
 		for status, code := range map[int]sdk.Code{401: sdk.ProviderUnavailable, 429: sdk.RateLimited, 500: sdk.ProviderUnavailable} {

@@ -98,11 +98,8 @@ type wireTool struct {
 type wireMessage struct {
 	Role       string
 	Content    content
-	ToolCallID string `json:"tool_call_id"`
-	ToolCalls  []struct {
-		ID       string
-		Function sdk.ToolCall
-	} `json:"tool_calls"`
+	ToolCallID string                `json:"tool_call_id"`
+	ToolCalls  []struct{ ID string } `json:"tool_calls"`
 }
 
 // content is a string or a list of blocks.

@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 
@@ -19,28 +18,18 @@ func (m Model) DecodeSettings(v any) error {
 	return nil
 }
 
-var defaultURLs = map[string]string{
-	"openai":    "https://api.openai.com/v1",
-	"anthropic": "https://api.anthropic.com",
-	"ollama":    "http://127.0.0.1:11434",
-}
-
-// BaseURL returns the address that a client of a model API expects, or says what is wrong with the configured one.
-// It takes off an endpoint's own path, which people often copy along from the API's manual.
-func BaseURL(api, configured string) (string, error) {
-	address := strings.TrimRight(cmp.Or(strings.TrimSpace(configured), defaultURLs[api]), "/")
+// BaseURL checks model.settings.baseUrl, and takes off a trailing slash and, in order, the given endings.
+// People often copy an endpoint's own path along from an API's manual.
+func BaseURL(configured string, endings ...string) (string, error) {
+	address := strings.TrimRight(strings.TrimSpace(configured), "/")
 	if address == "" {
 		return "", Errorf(ProviderUnavailable, "Set model.settings.baseUrl to the address of the model's API.")
 	}
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return "", Errorf(ProviderUnavailable, "model.settings.baseUrl must be an address that starts with http:// or https://.")
 	}
-	address = strings.TrimSuffix(address, "/chat/completions")
-	switch api {
-	case "anthropic":
-		return strings.TrimSuffix(strings.TrimSuffix(address, "/messages"), "/v1"), nil
-	case "ollama":
-		return strings.TrimSuffix(address, "/v1") + "/v1", nil
+	for _, ending := range endings {
+		address = strings.TrimSuffix(address, ending)
 	}
 	return address, nil
 }
