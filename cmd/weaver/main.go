@@ -29,6 +29,7 @@ func main() {
 		pluginCommand(),
 		callCommand(),
 		validateCommand(),
+		pullCommand(),
 	)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -52,7 +52,7 @@ type Result struct {
 	Counts
 	// Removed counts the files of an earlier pull that are not part of this one.
 	Removed int
-	// Gaps name what the source lists but could not give. If there are any, no file was removed.
+	// Gaps name what the source lists but could not give.
 	Gaps []string
 }
 

@@ -185,4 +185,11 @@ func TestInstancesCanBeLimited(t *testing.T) {
 	Equal(t, "instances", f.pull().Instances, 0)
 	f.opts.SkipInstances, f.opts.Since = false, Noon
 	Equal(t, "instances since noon", f.pull().Instances, 1)
+
+	f.opts.Raw = true
+	f.pull()
+	f.opts.SkipInstances = true
+	Equal(t, "files removed by a pull that skips instances", f.pull().Removed, 0)
+	f.opts.Raw = false
+	Equal(t, "raw files removed by a redacted one", f.pull().Removed, 1)
 }

@@ -24,6 +24,7 @@ const ManifestFile = ".weaver-pull.json"
 
 type manifest struct {
 	Tenant string `json:"tenant"`
+	Raw    bool   `json:"raw"`
 	// Files holds hashes by path.
 	Files map[string]string `json:"files"`
 }
@@ -42,7 +43,7 @@ type stage struct {
 }
 
 func newStage(opts Options) (*stage, error) {
-	s := &stage{opts: opts, fileMode: 0o666, dirMode: 0o777, written: manifest{opts.Tenant, map[string]string{}}}
+	s := &stage{opts: opts, fileMode: 0o666, dirMode: 0o777, written: manifest{opts.Tenant, opts.Raw, map[string]string{}}}
 	if opts.Raw {
 		s.fileMode, s.dirMode = 0o600, 0o700
 	}
@@ -96,8 +97,9 @@ func (s *stage) put(name string, value any) ([]byte, error) {
 	return data, s.root.WriteFile(name, data, s.fileMode)
 }
 
-// commit moves the snapshot into place. With prune it removes the untouched files that only the last pull had.
-func (s *stage) commit(prune bool) (removed int, err error) {
+// commit moves the snapshot into place. It removes the untouched files that only the last pull had, unless they
+// may stand for something that this one did not read. Raw files never outlive a redacted pull.
+func (s *stage) commit(complete bool) (removed int, err error) {
 	names := slices.Sorted(maps.Keys(s.written.Files))
 	if err := s.checkNothingIsLost(names); err != nil {
 		return 0, err
@@ -123,7 +125,8 @@ func (s *stage) commit(prune bool) (removed int, err error) {
 		if s.written.Files[name] != "" || s.hashOf(name) != pulled {
 			continue
 		}
-		if prune && s.root.Remove(name) == nil {
+		unread := !complete || s.opts.SkipInstances && strings.HasPrefix(name, folder.InstancesDir+"/")
+		if (!unread || s.previous.Raw && !s.opts.Raw) && s.root.Remove(name) == nil {
 			removed++
 		} else {
 			s.written.Files[name] = pulled

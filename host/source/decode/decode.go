@@ -4,6 +4,7 @@ package decode
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ func DefinitionSummary(n *jsontree.Node) sdk.DefinitionSummary {
 		DefinitionID:     n.Get("definitionId").Str(),
 		Name:             n.Get("name").Str(),
 		Description:      n.Get("description").Str(),
-		Version:          max(whole(n.Get("version")), 1),
+		Version:          max(n.Get("version").Int(), 1),
 		IsLatest:         n.Get("isLatest").True(),
 		IsPublished:      n.Get("isPublished").True(),
 		IsReadonly:       n.Get("isReadonly").True(),
@@ -32,6 +33,14 @@ func DefinitionSummary(n *jsontree.Node) sdk.DefinitionSummary {
 		CreatedAt:        createdAt,
 		Labels:           Strings(n.Get("labels")),
 	}
+}
+
+// CheckVersion refuses a version that is given but is no number. Taking it for 1 could make an older one the latest.
+func CheckVersion(version *jsontree.Node) error {
+	if text := strings.TrimSpace(version.Str()); version.Int() == 0 && strings.Trim(text, "0.") != "" {
+		return errors.New("its version is not a whole number")
+	}
+	return nil
 }
 
 // Strings returns the texts in an array.
@@ -71,8 +80,8 @@ func (r *reader) list(n *jsontree.Node, key string) []*jsontree.Node {
 	return value.List()
 }
 
-// timeLayouts are Elsa's, then one without an offset, which means UTC.
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05"}
+// timeLayouts are Elsa's, those that other tools rewrite it to, and one without an offset, which means UTC.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05"}
 
 // parseTime also reads SQLite's form, which has a space for the T. No text is the zero time.
 func parseTime(text string) (t time.Time, ok bool) {
@@ -85,15 +94,6 @@ func parseTime(text string) (t time.Time, ok bool) {
 	return time.Time{}, text == ""
 }
 
-// whole reads a whole number, also where a tool has rewritten 2 as 2.0.
-func whole(n *jsontree.Node) int {
-	f, _ := strconv.ParseFloat(strings.TrimSpace(n.Str()), 64)
-	if f > -1e15 && f < 1e15 {
-		return int(f)
-	}
-	return 0
-}
-
 // Elsa's enums, in the order of their numbers.
 var (
 	statuses         = []string{"Running", "Finished"}
@@ -101,14 +101,18 @@ var (
 	activityStatuses = []string{"Pending", "Running", "Completed", "Canceled", "Faulted"}
 )
 
+// eventNames are those of the engine itself. Activities add their own.
+var eventNames = []string{"Started", "Completed", "Suspended", "Resumed", "Faulted", "Canceled"}
+
 // enum spells a value as Elsa's API does. One that a later Elsa adds passes as it is.
 func enum(n *jsontree.Node, names []string) string {
+	text := strings.TrimSpace(n.Str())
 	for i, name := range names {
-		if strings.EqualFold(n.Str(), name) || n.Str() == strconv.Itoa(i) {
+		if strings.EqualFold(text, name) || text == strconv.Itoa(i) {
 			return name
 		}
 	}
-	return n.Str()
+	return text
 }
 
 // freeForm returns a value that a database row holds as text in a Serialized column,

@@ -94,12 +94,12 @@ func TestRecordedFault(t *testing.T) {
 
 func TestSpellingsOfOneRun(t *testing.T) {
 	want := read(t, `{"id":"r","definitionId":"d","version":2,"status":"Finished","subStatus":"Faulted","updatedAt":"2026-08-01T09:30:00Z",
-		"journal":[{"sequence":0},{"sequence":1}]}`)
+		"journal":[{"sequence":0,"eventName":"Started"},{"sequence":1}]}`)
 	for _, text := range []string{
-		"\uFEFF// saved by hand\r\n" + `{"Id":"r","DefinitionId":"d","Version":"2","Status":"finished","SubStatus":"FAULTED","UpdatedAt":"2026-08-01 11:30:00+02:00",
-		"Journal":{"items":[{"Sequence":1},{"Sequence":0}],"totalCount":2},}`,
+		"\uFEFF// saved by hand\r\n" + `{"Id":"r","DefinitionId":"d","Version":"2","Status":"finished","SubStatus":"FAULTED","UpdatedAt":"2026-08-01 11:30:00+0200",
+		"Journal":{"items":[{"Sequence":1},{"Sequence":0,"EventName":" started"}],"totalCount":2},}`,
 		`{"id":null,"workflowState":{"id":"r","definitionId":"d","definitionVersion":2.0,"status":1,"subStatus":5,"updatedAt":"2026-08-01T09:30:00"},
-		"journal":{"$id":"1","$values":[{"sequence":0},{"sequence":1}]},"activityExecutions":null}`,
+		"journal":{"$id":"1","$values":[{"sequence":0,"eventName":"Started"},{"sequence":1}]},"activityExecutions":null}`,
 	} {
 		Equal(t, text, read(t, text), want)
 	}
@@ -111,6 +111,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		`{"id":`:                                         "invalid JSON",
 		`[{` + run + `}]`:                                "not one workflow instance",
 		Workflow("w", "text", ""):                        "not one workflow instance",
+		`{` + run + `,"version":"n/a"}`:                  "not a whole number",
 		`{` + run + `,"journal":7}`:                      `"journal" is not an array`,
 		`{` + run + `,"updatedAt":"01/02/2026"}`:         `"updatedAt" is not an ISO 8601 time`,
 		`{` + run + `,"journal":[{"timestamp":"noon"}]}`: `"timestamp" is not an ISO 8601 time`,

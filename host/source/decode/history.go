@@ -15,9 +15,9 @@ func Journal(array *jsontree.Node) ([]sdk.JournalEntry, error) {
 	entries := make([]sdk.JournalEntry, len(rows))
 	for i, n := range rows {
 		entries[i] = sdk.JournalEntry{
-			Sequence:                 whole(n.Get("sequence")),
+			Sequence:                 n.Get("sequence").Int(),
 			Timestamp:                r.time(n, "timestamp"),
-			EventName:                n.Get("eventName").Str(),
+			EventName:                enum(n.Get("eventName"), eventNames),
 			ActivityID:               n.Get("activityId").Str(),
 			ActivityType:             n.Get("activityType").Str(),
 			ActivityName:             n.Get("activityName").Str(),
@@ -45,7 +45,7 @@ func Executions(array *jsontree.Node) ([]sdk.ActivityExecution, error) {
 			ActivityID:          cmp.Or(n.Get("activityId").Str(), lastNode(n.Get("activityNodeId").Str())),
 			ActivityNodeID:      n.Get("activityNodeId").Str(),
 			ActivityType:        n.Get("activityType").Str(),
-			ActivityTypeVersion: whole(n.Get("activityTypeVersion")),
+			ActivityTypeVersion: n.Get("activityTypeVersion").Int(),
 			ActivityName:        n.Get("activityName").Str(),
 			Status:              enum(n.Get("status"), activityStatuses),
 			StartedAt:           r.time(n, "startedAt"),

@@ -65,16 +65,18 @@ func Instance(tree *jsontree.Node, defaultID string) (*sdk.Instance, error) {
 }
 
 func (r *reader) summary(n *jsontree.Node) sdk.InstanceSummary {
+	version := cmp.Or(n.Get("version"), n.Get("definitionVersion"))
+	r.err = cmp.Or(r.err, CheckVersion(version))
 	s := sdk.InstanceSummary{
 		ID:                  n.Get("id").Str(),
 		DefinitionID:        n.Get("definitionId").Str(),
 		DefinitionVersionID: n.Get("definitionVersionId").Str(),
-		Version:             whole(cmp.Or(n.Get("version"), n.Get("definitionVersion"))),
+		Version:             version.Int(),
 		Status:              enum(n.Get("status"), statuses),
 		SubStatus:           enum(n.Get("subStatus"), subStatuses),
 		CorrelationID:       n.Get("correlationId").Str(),
 		Name:                n.Get("name").Str(),
-		IncidentCount:       whole(n.Get("incidentCount")),
+		IncidentCount:       n.Get("incidentCount").Int(),
 		CreatedAt:           r.time(n, "createdAt"),
 		FinishedAt:          r.time(n, "finishedAt"),
 	}

@@ -93,8 +93,7 @@ func (f *failure) refusal() string {
 	if len(reasons) == 0 {
 		return "it gave no reason"
 	}
-	text := strings.Join(reasons, "; ")
-	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+	return sdk.Clip(strings.Join(reasons, "; "), maxBytes)
 }
 
 func is[E error](err error) bool {

@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/weaver/weaver/host/source"
+	"github.com/weaver/weaver/host/source/decode"
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/workflow"
 )
@@ -33,6 +35,8 @@ type Source struct {
 	instances   *part[sdk.InstanceSummary, instanceIndex]
 	parts       map[source.Data]refresher
 
+	recentRuns *lru.Cache[*instanceFile, *decode.Run]
+
 	// saving makes a save's read of the latest version and its write one step.
 	saving sync.Mutex
 }
@@ -42,6 +46,7 @@ var _ source.Archive = (*Source)(nil)
 // Open reads dir. What is missing or unreadable shows in the source's status.
 func Open(dir string, log hclog.Logger) *Source {
 	s := &Source{dir: dir, log: log, changed: make(source.Signal, 1)}
+	s.recentRuns, _ = lru.New[*instanceFile, *decode.Run](recentRuns) // Fails only for a size below 1.
 	s.activities = &part[*workflow.Catalog, workflow.Catalog]{
 		tree:     tree[*workflow.Catalog]{dir: dir, name: ActivitiesFile, parse: parseCatalog},
 		remedy:   "Save Elsa's reply to GET /descriptors/activities under that name, or run `weaver pull`.",

@@ -95,6 +95,7 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 		"activities.json":          `{"items":`,
 		"workflows/good.json":      Workflow("good", "good", ""),
 		"workflows/merge.json":     "{\n<<<<<<< HEAD\n",
+		"workflows/next.json":      Workflow("good", "next", `"version":"v2",`),
 		"workflows/empty.json":     "",
 		"workflows/package.json":   `{"name":"tools"}`,
 		"workflows/._good.json":    "\x00\x05",
@@ -109,7 +110,7 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 	src := open(dir)
 
 	causes := map[string]string{
-		"merge.json": "line 2", "empty.json": "invalid JSON", "package.json": `no "root"`,
+		"merge.json": "line 2", "next.json": "not a whole number", "empty.json": "invalid JSON", "package.json": `no "root"`,
 		"huge/dump.json": "larger than", "huge/loop": "leads back", "dangling.json": "no such file",
 	}
 	for name, cause := range causes {
@@ -122,7 +123,7 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 	Equal(t, "the good file", describe(t, src, sdk.DefinitionRef{DefinitionID: "good"}), "v1 latest: good")
 	Try(src.Definition(t.Context(), sdk.DefinitionRef{DefinitionID: "merge"})).Fails(t, sdk.NotFound, "workflows/merge.json", "line 2")
 	Try(src.Instance(t.Context(), "cut")).Fails(t, sdk.NotFound, "instances/cut.json", "invalid JSON")
-	Try(src.Catalog(t.Context())).Fails(t, sdk.SourceUnavailable, "activities.json", "line 1")
+	Try(src.Catalog(t.Context())).Fails(t, sdk.SourceUnavailable, "activities.json", "unexpected EOF")
 
 	WriteFile(t, filepath.Join(dir, "workflows/merge.json"), Workflow("merge", "mended", ""))
 	Equal(t, "a mended file", describe(t, src, sdk.DefinitionRef{DefinitionID: "merge"}), "v1 latest: mended")

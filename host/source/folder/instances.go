@@ -16,7 +16,11 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-const scanBatch = 1000
+const (
+	scanBatch = 1000
+	// One diagnosis reads its run several times, so the last few stay decoded, unless they are huge.
+	recentRuns, recentRunBytes = 4, 8 << 20
+)
 
 type instanceFile = file[sdk.InstanceSummary]
 
@@ -71,17 +75,26 @@ func (index *instanceIndex) record(id string, f *instanceFile, previous *instanc
 	index.byID[id] = change
 }
 
+// readRun returns a run that other callers may share.
 func (s *Source) readRun(id string) (*decode.Run, error) {
+	var found *instanceFile
 	data, err := s.instances.read(func(now *view[sdk.InstanceSummary, instanceIndex]) ([]*instanceFile, error) {
-		if f := now.index.byID[id].file; f != nil {
-			return []*instanceFile{f}, nil
+		if found = now.index.byID[id].file; found != nil {
+			return []*instanceFile{found}, nil
 		}
 		return nil, now.explain(id, source.InstanceNotFound(id))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return decode.RunFile(data, id)
+	if run, ok := s.recentRuns.Get(found); ok {
+		return run, nil
+	}
+	run, err := decode.RunFile(data, id)
+	if err == nil && len(data) <= recentRunBytes {
+		s.recentRuns.Add(found, run)
+	}
+	return run, err
 }
 
 // Instance implements [source.Source].
@@ -90,23 +103,28 @@ func (s *Source) Instance(ctx context.Context, id string) (*sdk.Instance, error)
 	if err != nil {
 		return nil, err
 	}
+	instance := *run.Instance
+	instance.Variables = instance.Variables.Clone()
 	// Without its workflow a run is still readable, with ids for the names that its file lacks.
-	_ = source.NameVariables(ctx, s, run.Instance, run.Declarations)
-	return run.Instance, nil
+	_ = source.NameVariables(ctx, s, &instance, run.Declarations)
+	return &instance, nil
 }
 
 // Journal implements [source.Source].
-func (s *Source) Journal(_ context.Context, query sdk.JournalQuery, skip, take int) ([]sdk.JournalEntry, int, error) {
+func (s *Source) Journal(_ context.Context, query sdk.JournalQuery, skip, take int) (entries []sdk.JournalEntry, total int, err error) {
 	run, err := s.readRun(query.InstanceID)
 	if err != nil {
 		return nil, 0, err
 	}
-	entries := slices.DeleteFunc(run.Journal, func(e sdk.JournalEntry) bool {
-		return query.ActivityID != "" && e.ActivityID != query.ActivityID ||
-			len(query.EventNames) > 0 && !slices.Contains(query.EventNames, e.EventName)
-	})
-	rest := entries[min(max(skip, 0), len(entries)):]
-	return rest[:min(max(take, 0), len(rest))], len(entries), nil
+	for _, e := range run.Journal {
+		if query.ActivityID != "" && e.ActivityID != query.ActivityID || len(query.EventNames) > 0 && !slices.Contains(query.EventNames, e.EventName) {
+			continue
+		}
+		if total++; total > skip && len(entries) < take {
+			entries = append(entries, e)
+		}
+	}
+	return entries, total, nil
 }
 
 // Executions implements [source.Source].
@@ -115,7 +133,7 @@ func (s *Source) Executions(_ context.Context, instanceID, activityNodeID string
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(run.Executions, func(e sdk.ActivityExecution) bool {
+	return slices.DeleteFunc(slices.Clone(run.Executions), func(e sdk.ActivityExecution) bool {
 		return activityNodeID != "" && e.ActivityNodeID != activityNodeID
 	}), nil
 }

@@ -33,7 +33,7 @@ func parseDefinitionHead(path string, data []byte) (sdk.DefinitionSummary, error
 	}
 	head := decode.DefinitionSummary(doc.Tree)
 	head.DefinitionID = cmp.Or(head.DefinitionID, stem(path))
-	return head, nil
+	return head, decode.CheckVersion(doc.Tree.Get("version"))
 }
 
 // indexDefinitions gives every file a distinct id, and every workflow one latest and at most one
