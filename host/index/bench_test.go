@@ -39,6 +39,7 @@ func BenchmarkIndex(b *testing.B) {
 
 	for _, q := range benchQueries(b, h) {
 		b.Run(q.name, func(b *testing.B) {
+			_, _ = q.run() // Fills the cache of routes; a failure shows below.
 			requests := server.Requests(elsatest.AnyRoute)
 			var took []time.Duration
 			cpu := cpuTime(b)
@@ -51,7 +52,7 @@ func BenchmarkIndex(b *testing.B) {
 			}
 			slices.Sort(took)
 			b.ReportMetric((cpuTime(b)-cpu).Seconds()*1000/float64(len(took)), "cpu-ms/op")
-			b.ReportMetric(took[len(took)*95/100].Seconds()*1000, "p95-ms")
+			b.ReportMetric(took[(len(took)*95-1)/100].Seconds()*1000, "p95-ms")
 			b.ReportMetric(float64(server.Requests(elsatest.AnyRoute)-requests)/float64(len(took)), "requests/op")
 		})
 	}

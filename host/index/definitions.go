@@ -29,13 +29,13 @@ func (t *Tenant) Definitions(ctx context.Context, scope Scope, q sdk.DefinitionQ
 	search := definitionSearch{rank: fragment{sql: "0"}}
 	switch {
 	case q.Published == nil:
-		search.about = search.about.and("slot = ?", latestSlot)
+		search.common = search.common.and("slot = ?", latestSlot)
 	case *q.Published:
-		search.about = search.about.and("is_published")
+		search.common = search.common.and("is_published")
 	default:
-		search.about = search.about.and("slot = ? AND NOT is_published", latestSlot)
+		search.common = search.common.and("slot = ? AND NOT is_published", latestSlot)
 	}
-	search.about = search.about.andContains("folded_name", searchText(q.Name))
+	search.common = search.common.andContains("folded_name", searchText(q.Name))
 	if words := strings.Fields(searchText(q.Query)); len(words) > mostWords {
 		return sdk.Page[sdk.DefinitionSummary]{}, sdk.Errorf(sdk.InvalidArgument, "The query has more than %d words. Search for fewer.", mostWords)
 	} else if len(words) > 0 {
@@ -123,6 +123,7 @@ func excerpt(text string, at, length int) string {
 
 // definitionSearch holds conditions, grouped by the narrow index that has their columns.
 type definitionSearch struct {
+	common              fragment // on the columns that all of them have
 	about, terms, texts fragment
 	rank                fragment // lower comes first
 }
@@ -135,6 +136,9 @@ func (s *definitionSearch) needTerm(kind, name string) {
 
 // matches selects the sort keys of the versions that meet every condition.
 func (s definitionSearch) matches(t *Tenant, scope Scope) fragment {
+	if s.about.sql+s.terms.sql+s.texts.sql == "" {
+		s.about, s.common = s.common, fragment{}
+	}
 	var all fragment
 	for _, group := range []struct {
 		index      string
@@ -147,7 +151,7 @@ func (s definitionSearch) matches(t *Tenant, scope Scope) fragment {
 			andIn("definition_id", scope.workflows()).append(group.conditions)
 		switch {
 		case all.sql == "":
-			all = all.then("SELECT ").append(s.rank).then(" AS place, folded_name, definition_id, slot").append(from)
+			all = all.then("SELECT ").append(s.rank).then(" AS place, folded_name, definition_id, slot").append(from).append(s.common)
 		case t.index.postgres:
 			all = all.append(group.conditions)
 		default:

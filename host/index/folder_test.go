@@ -2,6 +2,8 @@ package index_test
 
 import (
 	"bytes"
+	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -179,4 +181,41 @@ func TestDamagedFileIsReplaced(t *testing.T) {
 			eventually(t, "incidents", []string{"fax-77"}, h.faultedRunIDs(sdk.IncidentQuery{DefinitionID: "fax-supplier"}))
 		})
 	}
+}
+
+func TestOddFilesHideNoOther(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		var huge string
+		for range 400 {
+			huge += rand.Text()
+		}
+		dir := t.TempDir()
+		writeFile(t, dir, "workflows/id.json", writer(huge, "Huge id", "hello"))
+		writeFile(t, dir, "workflows/name.json", writer("name", huge, huge))
+		writeFile(t, dir, "instances/id.json", faulted(huge, "", "Boom.", time.Now()))
+		writeFile(t, dir, "instances/nul.json", faulted("nul", "c"+huge, `A \u0000 and a \u001f kettle.`, time.Now()))
+		writeFile(t, dir, "instances/timeless.json", faulted("timeless", "", "Another kettle.", time.Time{}))
+		h := startFolder(t, dsn, dir, setup{options: index.Options{History: time.Hour}})
+		equal(t, "workflows", must(h.workflowIDs(sdk.DefinitionQuery{})()), []string{"name"})
+		equal(t, "incidents", must(h.faultedRunIDs(sdk.IncidentQuery{Query: "kettle"})()), []string{"nul", "timeless"})
+		equal(t, "trends", must(h.Trends(t.Context(), everything, sdk.IncidentQuery{})).Total, 2)
+	})
+}
+
+func TestAnInputThatBecomesSensitiveIsHidden(t *testing.T) {
+	t.Parallel()
+	const catalog = `[{"typeName":"Elsa.WriteLine","version":1,"inputs":[{"name":"Text","isWrapped":true,"isSensitive":%v}]}]`
+	dir := t.TempDir()
+	writeFile(t, dir, "activities.json", fmt.Sprintf(catalog, false))
+	writeFile(t, dir, "workflows/w.json", writer("stock-sync", "Stock", "amber-vole-compass"))
+	writeFile(t, dir, "instances/i.json", faulted("i", "", "Nobody knows amber-vole-compass.", time.Now()))
+	h := startFolder(t, storetest.SQLite(t), dir, setup{})
+	found := func() (int, error) {
+		usages := must(h.Usages(t.Context(), everything, sdk.UsageQuery{Query: "amber-vole"}))
+		return usages.Total + must(h.Incidents(t.Context(), everything, sdk.IncidentQuery{Query: "amber-vole"})).Total, nil
+	}
+	equal(t, "before", must(found()), 2)
+	writeFile(t, dir, "activities.json", fmt.Sprintf(catalog, true))
+	eventually(t, "after", 0, found)
 }

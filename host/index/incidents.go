@@ -16,17 +16,32 @@ func (t *Tenant) Incidents(ctx context.Context, scope Scope, q sdk.IncidentQuery
 		return sdk.Page[sdk.Incident]{}, err
 	}
 	incidents := t.incidentsMatching(scope, q)
-	var page sdk.Page[incidentRow]
-	err = t.index.read(ctx, func(db *gorm.DB) (err error) {
-		page, err = readTimeline[incidentRow](db, incidents, "happened, id, incident", []span{incidents.reach.span}, p, mostRunsCounted)
+	var page sdk.Page[sdk.Incident]
+	err = t.index.read(ctx, func(db *gorm.DB) error {
+		ids, err := incidents.page(db, []span{incidents.reach.span}, p, mostRunsCounted)
+		if err != nil {
+			return err
+		}
+		stored, err := t.storedIncidents(db, ids.Items)
+		page = fill(ids, stored)
 		return err
 	})
-	found := sdk.MapPage(page, func(row incidentRow) sdk.Incident {
-		incident, decodeErr := decode[sdk.Incident](row.Incident)
-		err = cmp.Or(err, decodeErr)
-		return incident
-	})
-	return found, err
+	return page, err
+}
+
+func (t *Tenant) storedIncidents(db *gorm.DB, ids []string) (map[string]sdk.Incident, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var rows []incidentRow
+	err := db.Raw("SELECT id, incident FROM "+t.index.using("index_incidents", incidentsByID)+" WHERE tenant = ? AND id IN ?", t.key, ids).Scan(&rows).Error
+	stored := make(map[string]sdk.Incident, len(rows))
+	for _, row := range rows {
+		if err == nil {
+			stored[row.ID], err = decode[sdk.Incident](row.Incident)
+		}
+	}
+	return stored, err
 }
 
 func (t *Tenant) incidentsMatching(scope Scope, q sdk.IncidentQuery) timeline {
@@ -41,9 +56,7 @@ func (t *Tenant) incidentsMatching(scope Scope, q sdk.IncidentQuery) timeline {
 	case q.InstanceID != "":
 		l.byTime, l.byWorkflow = incidentsByInstance, incidentsByInstance
 	case text != "":
-		l.byTime = "index_incidents_about"
+		l.byTime, l.readsText = "index_incidents_about", true
 	}
 	return l
 }
-
-func (r incidentRow) place() (int64, string) { return r.Happened, r.ID }

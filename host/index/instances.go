@@ -32,7 +32,12 @@ func (t *Tenant) Instances(ctx context.Context, scope Scope, q sdk.InstanceQuery
 				return err
 			}
 		}
-		page, err = readTimeline[instanceRow](db, runs, "*", spans, p, mostCounted)
+		ids, err := runs.page(db, spans, p, mostCounted)
+		if err != nil {
+			return err
+		}
+		rows, err := t.storedRuns(db, ids.Items)
+		page = fill(ids, rows)
 		return err
 	})
 	return sdk.MapPage(page, instanceRow.summary), err
@@ -72,8 +77,7 @@ func (t *Tenant) runsMatching(scope Scope, q sdk.InstanceQuery) timeline {
 	case faulty || isUnusual(q.Status) || isUnusual(q.SubStatus):
 		c, l.byTime = c.and(unusual), "index_instances_unusual"
 	}
-	l.conditions = c.andContains("folded_about", searchText(q.Query))
+	text := searchText(q.Query)
+	l.conditions, l.readsText = c.andContains("folded_about", text), text != ""
 	return l
 }
-
-func (r instanceRow) place() (int64, string) { return r.Updated, r.ID }

@@ -60,7 +60,7 @@ func (t *Tenant) definitionRows(ctx context.Context, versions []*source.Definiti
 	}
 	var rows []definitionRow
 	for _, version := range slots {
-		if version == nil {
+		if version == nil || len(version.DefinitionID) > longestKey {
 			continue
 		}
 		masked := t.view.Mask(ctx, version)

@@ -15,6 +15,9 @@ type changedRun struct {
 
 // storedRuns returns the rows of those ids that the index has.
 func (t *Tenant) storedRuns(db *gorm.DB, ids []string) (map[string]instanceRow, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	var rows []instanceRow
 	err := db.Raw("SELECT * FROM "+t.index.using("index_instances", instancesByID)+" WHERE tenant = ? AND id IN ?", t.key, ids).Scan(&rows).Error
 	stored := make(map[string]instanceRow, len(rows))

@@ -10,7 +10,7 @@ import (
 
 // schemaVersion changes with the tables and with the meaning of anything in them, fingerprints
 // included. An index of another version is dropped and filled again.
-const schemaVersion = 1
+const schemaVersion = 2
 
 // tenantTables hold the rows of tenants, each under the key in its tenant column. Beside each are
 // the columns that complete its primary key.
@@ -75,7 +75,7 @@ const (
 	sqliteIndexes = `
 CREATE INDEX index_definitions_about ON index_definitions (tenant, definition_id, slot, is_published, stamp, revision, folded_name, folded_about);
 CREATE INDEX index_definitions_terms ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_terms, routes);
-CREATE INDEX index_definitions_texts ON index_definitions (tenant, definition_id, slot, folded_name, folded_texts);
+CREATE INDEX index_definitions_texts ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_texts);
 CREATE INDEX index_incidents_facts ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, fact);
 CREATE INDEX index_incidents_definition ON index_incidents (tenant, definition_id, happened, id, activity_id, fingerprint, fact);
 CREATE INDEX index_incidents_about ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, fact, folded_about);`

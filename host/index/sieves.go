@@ -11,12 +11,11 @@ import (
 
 // Sieves spare a search for part of a run's name or ids from reading every run, which no SQL index
 // can do. Time is cut into spans of about runsPerSieve runs, and each span has a Bloom filter of the
-// four-byte sequences in their text. A search reads only the spans whose filter has all of its own.
-// Bits are never cleared, so a sieve can let too much through but never too little.
+// sequences of one, two and four bytes in their text. A search reads only the spans whose filter has
+// all of its own. Bits are never cleared, so a sieve can let too much through but never too little.
 const (
 	runsPerSieve = 256
 	sieveBytes   = 2000 // two to a SQLite page
-	gramBytes    = 4
 )
 
 type sieve struct {
@@ -25,18 +24,21 @@ type sieve struct {
 	Bits             []byte
 }
 
-// gramBits gives the bit of each four-byte sequence in text.
+// gramBits gives the bit of each short sequence of bytes in text.
 func gramBits(text string) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		var gram uint32
 		for i := range len(text) {
 			gram = gram<<8 | uint32(text[i])
-			if i >= gramBytes-1 && !yield(uint32(uint64(gram*0x9E3779B1)*sieveBytes*8>>32)) {
+			if !yield(bitOf(gram&0xff)) || i >= 1 && !yield(bitOf(gram&0xffff)) || i >= 3 && !yield(bitOf(gram)) {
 				return
 			}
 		}
 	}
 }
+
+// bitOf spreads grams over a sieve by multiplying with the golden ratio.
+func bitOf(gram uint32) uint32 { return uint32(uint64(gram*0x9E3779B1) * sieveBytes * 8 >> 32) }
 
 func (s *sieve) add(run instanceRow) {
 	for bit := range gramBits(run.FoldedAbout) {
@@ -85,9 +87,6 @@ func (t *Tenant) dropOldSieves(tx *gorm.DB) error {
 // sift returns the parts of a span, newest first, in which a run may hold the folded text.
 func (t *Tenant) sift(db *gorm.DB, text string, within span) ([]span, error) {
 	wanted := slices.Collect(gramBits(text))
-	if len(wanted) == 0 {
-		return []span{within}, nil
-	}
 	var spans []span
 	var s span
 	var bits sql.RawBytes

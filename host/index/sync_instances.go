@@ -178,7 +178,7 @@ func (t *Tenant) changedRuns(ctx context.Context, heads []source.InstanceHead) (
 	for i, id := range ids {
 		head, old := &heads[i], stored[id]
 		stamp := hash64(t.view.Digest([]byte(head.Stamp)))
-		if latest[id] != head || old.Stamp == stamp {
+		if latest[id] != head || old.Stamp == stamp || len(id+head.DefinitionID+head.Status+head.SubStatus) > longestKey {
 			continue
 		}
 		summary := head.InstanceSummary

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"slices"
+
 	"gorm.io/gorm"
 
 	"github.com/weaver/weaver/sdk"
@@ -10,11 +12,12 @@ import (
 const (
 	instancesByTime     = "sqlite_autoindex_index_instances_1"
 	instancesByID       = "index_instances_id"
+	incidentsByID       = "sqlite_autoindex_index_incidents_1"
 	incidentsByInstance = "index_incidents_instance"
 )
 
-// fewWorkflows is the most for which reading each workflow's rows beats reading all rows in order of time.
-const fewWorkflows = 500
+// fewWorkflows is the most for which it pays to look up the text of each of their rows, which the index by workflow lacks.
+const fewWorkflows = 50
 
 // timeline is a selection of runs or incidents, which are listed newest first.
 type timeline struct {
@@ -22,11 +25,12 @@ type timeline struct {
 	table  string
 	// timeColumn orders the rows, and runColumn names their run.
 	timeColumn, runColumn string
-	// The indexes for all workflows, for a few, and for single runs.
+	// The indexes for all workflows, for some, and for single runs.
 	byTime, byWorkflow, byRun string
 
 	reach      reach
 	conditions fragment
+	readsText  bool
 }
 
 // rows selects columns of the rows within a span. The two parts of a reach are read apart, each by its own index.
@@ -36,7 +40,7 @@ func (l timeline) rows(columns string, within span) fragment {
 			and(l.timeColumn+" BETWEEN ? AND ?", within.from, within.to).append(l.conditions)
 	}
 	r, index := l.reach, l.byTime
-	if !r.workflows.all && len(r.workflows.ids) <= fewWorkflows {
+	if !r.workflows.all && (!l.readsText || len(r.workflows.ids) <= fewWorkflows) {
 		index = l.byWorkflow
 	}
 	rows := part(index).andIn("definition_id", r.workflows)
@@ -66,14 +70,11 @@ func (l timeline) count(db *gorm.DB, spans []span, most int) (int, error) {
 	return total, nil
 }
 
-// timedRow is a row with its place on a timeline.
-type timedRow interface {
-	place() (time int64, id string)
-}
-
-// readTimeline reads a page from spans that are ordered newest first. A total above mostCounted is a lower bound.
-func readTimeline[Row timedRow](db *gorm.DB, l timeline, columns string, spans []span, p paging, mostCounted int) (page sdk.Page[Row], err error) {
+// page finds the ids on a page, in spans that are ordered newest first. It reads only what the indexes hold.
+// A total above mostCounted is a lower bound.
+func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (page sdk.Page[string], err error) {
 	rest, skip := l, p.skip
+	var times []int64
 	if p.after != nil {
 		rest.conditions = rest.conditions.and("("+l.timeColumn+" < ? OR id < ?)", p.afterNumber(), clean(p.after[1]))
 	}
@@ -84,19 +85,18 @@ func readTimeline[Row timedRow](db *gorm.DB, l timeline, columns string, spans [
 		if within.from > within.to {
 			continue
 		}
-		var rows []Row
-		query := rest.rows(columns, within).then(" ORDER BY "+l.timeColumn+" DESC, id DESC LIMIT ? OFFSET ?", p.take+1-len(page.Items), skip)
-		if err := query.scan(db, &rows); err != nil {
+		var time int64
+		var id string
+		query := rest.rows(l.timeColumn+", id", within).then(" ORDER BY 1 DESC, 2 DESC LIMIT ? OFFSET ?", p.take+1-len(times), skip)
+		if err := query.each(db, func() { times, page.Items = append(times, time), append(page.Items, id) }, &time, &id); err != nil {
 			return page, err
 		}
-		if page.Items = append(page.Items, rows...); len(page.Items) > p.take {
-			page.Items = page.Items[:p.take]
-			time, id := page.Items[p.take-1].place()
-			page.Cursor = cursorAfter(time, id)
+		if len(times) > p.take {
+			page.Items, page.Cursor = page.Items[:p.take], cursorAfter(times[p.take-1], page.Items[p.take-1])
 			break
 		}
 		skipped := skip
-		if len(rows) == 0 && skip > 0 {
+		if len(times) == 0 && skip > 0 {
 			if skipped, err = rest.count(db, []span{within}, skip); err != nil {
 				return page, err
 			}
@@ -110,4 +110,13 @@ func readTimeline[Row timedRow](db *gorm.DB, l timeline, columns string, spans [
 	page.Total, err = l.count(db, spans, mostCounted+1)
 	page.TotalIsLowerBound = page.Total > mostCounted
 	return page, err
+}
+
+// fill turns a page of ids into one of items, less those that were deleted meanwhile.
+func fill[Item any](ids sdk.Page[string], items map[string]Item) sdk.Page[Item] {
+	ids.Items = slices.DeleteFunc(ids.Items, func(id string) bool {
+		_, found := items[id]
+		return !found
+	})
+	return sdk.MapPage(ids, func(id string) Item { return items[id] })
 }

@@ -212,24 +212,15 @@ func (t *Tenant) checkBeginnings(db *gorm.DB, scope Scope, times sdk.TimeRange, 
 
 // addMessages describes each trend by its latest incident.
 func (t *Tenant) addMessages(db *gorm.DB, trends []sdk.Trend) error {
-	byLatest := map[string]*sdk.Trend{}
-	for i := range trends {
-		byLatest[trends[i].LatestIncidentID] = &trends[i]
+	ids := make([]string, len(trends))
+	for i, trend := range trends {
+		ids[i] = trend.LatestIncidentID
 	}
-	var rows []incidentRow
-	err := db.Raw("SELECT id, incident FROM "+t.index.using("index_incidents", "sqlite_autoindex_index_incidents_1")+
-		" WHERE tenant = ? AND id IN ?", t.key, slices.Collect(maps.Keys(byLatest))).Scan(&rows).Error
-	if err != nil {
-		return err
+	stored, err := t.storedIncidents(db, ids)
+	for i, id := range ids {
+		trends[i].ExceptionType, trends[i].Message = stored[id].ExceptionType, cmp.Or(stored[id].ExceptionMessage, stored[id].Message)
 	}
-	for _, row := range rows {
-		incident, err := decode[sdk.Incident](row.Incident)
-		if err != nil {
-			return err
-		}
-		byLatest[row.ID].ExceptionType, byLatest[row.ID].Message = incident.ExceptionType, cmp.Or(incident.ExceptionMessage, incident.Message)
-	}
-	return nil
+	return err
 }
 
 // Recurrence counts how often an incident's fault occurred in its workflow, within the scope.

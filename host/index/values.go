@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/weaver/weaver/sdk"
 )
 
 // separator joins the parts of a column. No cleaned text holds it, so no match spans two parts.
@@ -34,14 +36,10 @@ func cleanAll(texts []string) []string {
 	return cleaned
 }
 
-// clip keeps a value within what a database can put in an index.
-func clip(text string) string {
-	const longest = 1000
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "")
-}
+// longestKey is, in bytes, safely within what PostgreSQL can put in an index, and more than Elsa allows for an id.
+const longestKey = 1000
+
+func clip(text string) string { return sdk.Clip(text, longestKey) }
 
 var caseFolder = cases.Fold()
 

@@ -32,7 +32,7 @@ type facts struct {
 	secrets     []string
 	sensitive   map[string]*workflow.Descriptor // by activity id, for those with sensitive inputs
 	sensitivity string
-	editable    bool // a draft, which changes in place
+	editable    bool // a draft or a file, which changes in place
 	// exact says that sensitive covers every activity of a run: the facts are those of the run's own
 	// version, and it holds no other workflow or unknown type whose activities it cannot list.
 	exact bool
@@ -116,14 +116,14 @@ func (v *View) present(raw *source.Definition, c *content) *sdk.Definition {
 
 func (v *View) remember(raw *source.Definition, c *content) *facts {
 	known := c.facts
-	known.editable = raw.IsLatest && !raw.IsPublished
+	known.editable = raw.IsLatest && !raw.IsPublished || v.local
 	v.facts.Add(strings.Clone(raw.ID), &known)
 	return &known
 }
 
 // factsOf returns what is known of the version that a run used. If the version cannot be read,
 // it returns the error together with the facts of the last read, or with empty ones.
-// With fresh set it reads a draft again.
+// With fresh set it reads an editable version again.
 func (v *View) factsOf(ctx context.Context, run sdk.InstanceSummary, fresh bool) (*facts, error) {
 	sensitivity := v.Sensitivity(ctx)
 	key := cmp.Or(run.DefinitionVersionID, run.DefinitionID+"\n"+strconv.Itoa(run.Version))
@@ -173,8 +173,7 @@ func (v *View) versionOf(ctx context.Context, run sdk.InstanceSummary) (raw *sou
 
 // lacksDefinitions tells a folder that holds no workflows from a server that is down.
 func (v *View) lacksDefinitions() bool {
-	status := v.src.Status()
-	return status.Local && status.Unavailable[source.Definitions] != ""
+	return v.local && v.src.Status().Err(source.Definitions) != nil
 }
 
 func hasSensitiveInput(d *workflow.Descriptor) bool {

@@ -21,6 +21,7 @@ import (
 // View is safe for concurrent use.
 type View struct {
 	src      source.Source
+	local    bool
 	redactor *redact.Redactor
 	key      []byte
 
@@ -34,7 +35,7 @@ type View struct {
 // New returns the view of a tenant's source. The key keeps revisions from being a way to test guesses at a secret.
 func New(tenant string, src source.Source, r *redact.Redactor, key []byte) *View {
 	known, _ := lru.New[string, *facts](cachedFacts) // Fails only for a size below 1.
-	return &View{src: src, redactor: r, key: sign(key, []byte(tenant)), masked: newMaskCache(), facts: known}
+	return &View{src: src, local: src.Status().Local, redactor: r, key: sign(key, []byte(tenant)), masked: newMaskCache(), facts: known}
 }
 
 // Revision identifies the content of a raw definition, secrets included.
