@@ -44,32 +44,42 @@ type problem struct {
 }
 
 func (s *Server) fail(c *gin.Context, err error) {
+	c.Abort()
+	if !c.Writer.Written() {
+		s.writeProblem(c.Writer, err)
+	}
+}
+
+func (s *Server) writeProblem(w http.ResponseWriter, err error) {
 	cause := sdk.AsError(err)
 	status, known := statuses[cause.Code]
 	switch {
 	case !known:
 		status = http.StatusInternalServerError
-		s.Log.Error("a request failed", "route", c.FullPath(), "error", err)
+		s.Log.Error("a request failed", "error", err)
 	case status == http.StatusUnauthorized:
-		c.Header("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	case status == http.StatusTooManyRequests:
-		c.Header("Retry-After", "1")
+		w.Header().Set("Retry-After", "1")
 	}
-	c.Abort()
-	if !c.Writer.Written() {
-		s.send(c, status, "application/problem+json", problem{http.StatusText(status), status, cause.Code, cause.Message})
-	}
+	s.write(w, status, "application/problem+json", problem{http.StatusText(status), status, cause.Code, cause.Message})
 }
 
-func (s *Server) send(c *gin.Context, status int, contentType string, reply any) {
+func (s *Server) send(c *gin.Context, status int, reply any) {
+	s.write(c.Writer, status, "application/json", reply)
+}
+
+func (s *Server) write(w http.ResponseWriter, status int, contentType string, reply any) {
 	body, err := jsontree.Encode(reply)
 	if err != nil {
-		s.fail(c, err)
+		s.writeProblem(w, err)
 		return
 	}
-	header := c.Writer.Header()
+	header := w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	c.Data(status, contentType, body)
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // A client that has left needs no answer.
 }

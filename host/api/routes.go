@@ -7,6 +7,7 @@ func (s *Server) routes(root *gin.Engine) {
 	root.GET("/readyz", s.readiness)
 
 	ai := root.Group("/ai")
+	s.signInRoutes(ai)
 	ai.GET("/me", s.signedIn(s.me))
 	ai.GET("/capabilities", s.signedIn(s.capabilities))
 

@@ -15,6 +15,7 @@ import (
 	"github.com/weaver/weaver/host/config"
 	"github.com/weaver/weaver/host/enablement"
 	"github.com/weaver/weaver/host/gate"
+	"github.com/weaver/weaver/host/gateway"
 	"github.com/weaver/weaver/host/proposal"
 	"github.com/weaver/weaver/host/registry"
 	"github.com/weaver/weaver/host/tenant"
@@ -50,7 +51,7 @@ func (s *Server) Handler() http.Handler {
 		s.fail(c, sdk.Errorf(methodNotAllowed, "This route takes %s.", c.Writer.Header().Get("Allow")))
 	})
 	s.routes(engine)
-	return engine
+	return &gateway.Gateway{Config: s.Config, Weaver: engine, IsOwnToken: s.Auth.IsOwn, Fail: s.writeProblem, Log: s.Log.Named("gateway")}
 }
 
 func (s *Server) survivePanics(c *gin.Context) {
@@ -81,7 +82,7 @@ func (s *Server) signedIn(handle route) gin.HandlerFunc {
 		if err != nil {
 			s.fail(c, err)
 		} else if reply != nil {
-			s.send(c, http.StatusOK, "application/json; charset=utf-8", reply)
+			s.send(c, http.StatusOK, reply)
 		}
 	}
 }

@@ -14,14 +14,14 @@ type health struct {
 }
 
 func (s *Server) health(c *gin.Context) {
-	s.send(c, http.StatusOK, "application/json", health{"ok"})
+	s.send(c, http.StatusOK, health{"ok"})
 }
 
 func (s *Server) readiness(c *gin.Context) {
 	if s.Ready() {
 		s.health(c)
 	} else {
-		s.send(c, http.StatusServiceUnavailable, "application/json", health{"starting"})
+		s.send(c, http.StatusServiceUnavailable, health{"starting"})
 	}
 }
 

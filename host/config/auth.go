@@ -8,8 +8,9 @@ import (
 
 // Auth says who may call.
 type Auth struct {
-	Tokens []Token  `yaml:"tokens"`
-	Elsa   ElsaAuth `yaml:"elsa"`
+	Tokens []Token             `yaml:"tokens"`
+	Elsa   OneOrMany[ElsaAuth] `yaml:"elsa"`
+	OIDC   OneOrMany[OIDC]     `yaml:"oidc"`
 	// Roles maps a role or a permission of a signed-in person to Weaver's permissions.
 	Roles map[string]Role `yaml:"roles"`
 }
@@ -24,13 +25,6 @@ type Token struct {
 	Operator bool `yaml:"operator"`
 	// DefinitionIDs, if present, limits the token to these workflows.
 	DefinitionIDs []string `yaml:"definitionIds"`
-}
-
-// ElsaAuth accepts the access tokens that an Elsa server signs.
-type ElsaAuth struct {
-	SigningKey string `yaml:"signingKey"`
-	Issuer     string `yaml:"issuer"`
-	Audience   string `yaml:"audience"`
 }
 
 // Role is written as a list of permissions, or with keys if it is limited to listed workflows.
@@ -49,7 +43,8 @@ func (r *Role) UnmarshalYAML(node *yaml.Node) error {
 }
 
 func (a Auth) check(c *checker, tenants map[string]Tenant) {
-	c.require(len(a.Tokens) > 0 || a.Elsa.SigningKey != "", "auth: nobody could sign in; add auth.tokens or auth.elsa")
+	c.require(len(a.Tokens)+len(a.Elsa)+len(a.OIDC) > 0, "auth: nobody could sign in; add auth.tokens, auth.elsa or auth.oidc")
+	a.checkIssuers(c, tenants)
 	first := map[string]int{}
 	for i, token := range a.Tokens {
 		at := fmt.Sprintf("auth.tokens[%d]", i)

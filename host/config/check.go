@@ -59,6 +59,7 @@ func (c *Config) check() error {
 		ck.require(err == nil, "agents: %v", err)
 	}
 	c.Auth.check(ck, c.Tenants)
+	c.Gateway.check(ck, c.Tenants)
 	c.Plugins.check(ck)
 	c.Chat.check(ck)
 	c.Model.check(ck, "model")

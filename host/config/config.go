@@ -25,6 +25,7 @@ type Config struct {
 	Plugins    Plugins           `yaml:"plugins"`
 	Auth       Auth              `yaml:"auth"`
 	Tenants    map[string]Tenant `yaml:"tenants"`
+	Gateway    Gateway           `yaml:"gateway"`
 	Agents     map[string]Agent  `yaml:"agents"`
 	Model      Model             `yaml:"model"`
 	Chat       Chat              `yaml:"chat"`

@@ -76,6 +76,7 @@ func (c *Config) complete(dir string) error {
 		token := &c.Auth.Tokens[i]
 		token.Token, token.Tenant = strings.TrimSpace(token.Token), cmp.Or(token.Tenant, DefaultTenant)
 	}
+	c.completeIssuers()
 	if len(c.Plugins.Dirs) > 0 {
 		return nil
 	}
@@ -110,6 +111,9 @@ func (p *preparer) value(node *yaml.Node, t reflect.Type, at string, isPath bool
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
+	}
+	if t.Kind() == reflect.Slice && node.Kind == yaml.MappingNode {
+		t = t.Elem() // One of OneOrMany.
 	}
 	if p.done[node] {
 		return

@@ -10,7 +10,10 @@ var credentialSetting = regexp.MustCompile(`(?i)key|token|secret|password|author
 
 // Secrets returns every configured credential, so that none is ever shown.
 func (c *Config) Secrets() []string {
-	secrets := []string{c.SecretKey, c.Auth.Elsa.SigningKey}
+	secrets := []string{c.SecretKey}
+	for _, elsa := range c.Auth.Elsa {
+		secrets = append(secrets, elsa.SigningKey)
+	}
 	if database, err := url.Parse(c.Database); err == nil {
 		password, _ := database.User.Password()
 		secrets = append(secrets, password, database.Query().Get("password"))

@@ -66,8 +66,6 @@ func TestAnUnclearChangeIsRefused(t *testing.T) {
 		{"validateDraft", `{}`},
 		{"validateDraft", `{"operations": [{}]}`},
 		{"proposeUpdate", `{"definitionId": "", "rationale": "r", "draft": {"activities": []}}`},
-		{"proposeUpdate", `{"definitionId": "d", "rationale": "r"}`},
-		{"proposeUpdate", `{"definitionId": "d", "rationale": "r", "draft": {}, "operations": [{}]}`},
 	} {
 		if _, err := sdktest.Call[any](t.Context(), h, "workflows."+test.tool, test.arguments); !errors.Is(err, sdk.InvalidArgument) {
 			t.Errorf("%s %s: %v", test.tool, test.arguments, err)

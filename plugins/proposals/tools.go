@@ -54,12 +54,9 @@ func proposeCreate(ctx context.Context, call *sdk.Call, in createInput) (sdk.Res
 }
 
 func proposeUpdate(ctx context.Context, call *sdk.Call, in updateInput) (sdk.Result[*sdk.Receipt], error) {
-	switch {
-	case strings.TrimSpace(in.DefinitionID) == "":
+	if strings.TrimSpace(in.DefinitionID) == "" {
 		// The host would take the change for a new workflow.
 		return sdk.Result[*sdk.Receipt]{}, sdk.Errorf(sdk.InvalidArgument, "Give the definitionId of the workflow to change.")
-	case (in.Draft == nil) == (len(in.Operations) == 0):
-		return sdk.Result[*sdk.Receipt]{}, sdk.Errorf(sdk.InvalidArgument, "Give either operations or a whole draft.")
 	}
 	return propose(ctx, call, sdk.Change{
 		DefinitionID: in.DefinitionID, Draft: in.Draft, Operations: in.Operations, Rationale: in.Rationale,

@@ -145,6 +145,15 @@ func TestProposalsOnAFolder(t *testing.T) {
 		admin.Invoke("workflows.proposeUpdate", `{"rationale":"Asked for.",`+change+"}").Fails(http.StatusUnprocessableEntity, sdk.ValidationFailed, "[1]")
 	})
 
+	t.Run("an unclear change is refused", func(t *testing.T) {
+		for change, want := range map[string]string{
+			`"rationale":"r"`: "what to change", `"rationale":" ","operations":[]`: "rationale", `"rationale":"r","draft":{}`: "baselineRevision",
+			`"rationale":"r","draft":{},"baselineRevision":"1","operations":[{}]`: "not both",
+		} {
+			h.As(adminToken).In(t).Invoke("workflows.proposeUpdate", `{"definitionId":"review-request",`+change+"}").Fails(http.StatusBadRequest, sdk.InvalidArgument, want)
+		}
+	})
+
 	t.Run("saving C# takes Elsa's permission for it", func(t *testing.T) {
 		admin := h.As(adminToken).In(t)
 		draft := strings.Replace(mailDraft, `"JavaScript"`, `"CSharp"`, 1)

@@ -13,9 +13,6 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-// DefaultTenantClaim is where Elsa's tokens name the tenant, unless the server has changed that.
-const DefaultTenantClaim = "http://schemas.microsoft.com/identity/claims/tenantid"
-
 // Tokens are what Elsa issues at a login.
 type Tokens struct {
 	AccessToken  string `json:"accessToken"`
@@ -84,7 +81,7 @@ type credential struct {
 }
 
 func newCredential(c *client, cfg config.ElsaSource) *credential {
-	cfg.TenantClaim = cmp.Or(cfg.TenantClaim, DefaultTenantClaim)
+	cfg.TenantClaim = cmp.Or(cfg.TenantClaim, config.ElsaTenantClaim)
 	cred := &credential{client: c, cfg: cfg, renewing: make(lock, 1)}
 	if cfg.APIKey != "" {
 		cred.current.Store(&grant{authorization: "ApiKey " + cfg.APIKey})
