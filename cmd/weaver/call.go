@@ -30,7 +30,7 @@ func callCommand() *cobra.Command {
 	}
 	connect := remoteFlags(command)
 	command.Flags().StringVar(&request.Agent, "agent", "", "the agent to act as")
-	attachments := command.Flags().StringArray("attach", nil, "an attachment, as KIND=REFERENCE; may be repeated")
+	attachments := attachFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		host, err := connect()
 		if err != nil {
@@ -41,10 +41,7 @@ func callCommand() *cobra.Command {
 				return err
 			}
 		}
-		for _, attachment := range *attachments {
-			kind, reference, _ := strings.Cut(attachment, "=")
-			request.Attachments = append(request.Attachments, sdk.Attachment{Kind: kind, ReferenceID: reference})
-		}
+		request.Attachments = attachments()
 		var result *jsontree.Node
 		if err := host.Do(cmd.Context(), http.MethodPost, "/ai/tools/"+url.PathEscape(args[0])+"/invoke", request, &result); err != nil {
 			return err

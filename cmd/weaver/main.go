@@ -28,6 +28,7 @@ func main() {
 		initCommand(),
 		pluginCommand(),
 		callCommand(),
+		chatCommand(),
 		validateCommand(),
 		pullCommand(),
 	)

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weaver/weaver/host/client"
+	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/host/config"
 )
 
@@ -22,5 +24,17 @@ func remoteFlags(command *cobra.Command) (connect func() (*client.Client, error)
 			host.Tenant = *tenant
 		}
 		return host, err
+	}
+}
+
+// attachFlag adds --attach to a command, and returns a way to read it.
+func attachFlag(command *cobra.Command) func() []sdk.Attachment {
+	given := command.Flags().StringArray("attach", nil, "an attachment, as KIND=REFERENCE; may be repeated")
+	return func() (attachments []sdk.Attachment) {
+		for _, attachment := range *given {
+			kind, reference, _ := strings.Cut(attachment, "=")
+			attachments = append(attachments, sdk.Attachment{Kind: kind, ReferenceID: reference})
+		}
+		return attachments
 	}
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -71,9 +72,9 @@ func (s *Server) deleteConversation(c *gin.Context, caller *auth.Caller) (any, e
 	return nil, err
 }
 
-// lastEventID returns nil without the header.
+// lastEventID reads the header, or the parameter for clients that cannot set one. It returns nil without either.
 func lastEventID(c *gin.Context) (*int64, error) {
-	text := strings.TrimSpace(c.GetHeader("Last-Event-ID"))
+	text := strings.TrimSpace(cmp.Or(c.GetHeader("Last-Event-ID"), c.Query("lastEventId")))
 	if text == "" {
 		return nil, nil
 	}

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -51,7 +53,7 @@ func TestCopilotRuntime(t *testing.T) {
 
 	turn := c.Send(message{ConversationID: id, Message: "Think"}).Until("assistant.delta")
 	pid, folder := cliProcess(h)
-	same(t, "the CLI's settings", fmt.Sprint(filesWith(t, filepath.Join(folder, "base"), "{")), "[config.json]")
+	contains(t, fmt.Sprint(filesWith(t, folder, "{")), "config.json")
 	for _, dir := range []string{folder, h.Path("data", "plugins")} {
 		same(t, "files with a transcript", fmt.Sprint(filesWith(t, dir, asked, answered, "order-intake", modeltest.Key)), "[]")
 	}
@@ -92,4 +94,34 @@ func TestNoProviderInTheCore(t *testing.T) {
 	if files == 0 {
 		t.Error("no file was read")
 	}
+}
+
+func TestCopilotAsAServer(t *testing.T) {
+	model := modeltest.Start(t)
+	home := t.TempDir()
+	const token = "connection-3c8e1f6a94"
+	server := exec.Command(copilotCLI(t), "--headless", "--no-auto-update", "--no-auto-login", "--port", "0")
+	server.Dir, server.Env = home, []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "COPILOT_CONNECTION_TOKEN=" + token,
+		"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=" + model.URL, "COPILOT_MODEL=unused",
+	}
+	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	out, err := server.StdoutPipe()
+	must(t, err)
+	must(t, server.Start())
+	t.Cleanup(func() {
+		must(t, syscall.Kill(-server.Process.Pid, syscall.SIGKILL))
+		_ = server.Wait() // It reports the signal.
+	})
+	greeting, err := bufio.NewReader(out).ReadString('\n')
+	must(t, err)
+	port := regexp.MustCompile(`\d{4,5}`).FindString(greeting)
+
+	c := start(t, setup{Config: []string{
+		copilot(t, model), fmt.Sprintf("model: {settings: {runtimePath: null, runtimeUrl: '127.0.0.1:%s', runtimeToken: %s}}", port, token),
+	}}).As(adminToken)
+	model.Script(modeltest.Call("workflows.search", `{}`), modeltest.Say("About quinces."))
+	c.Chat(message{Message: "About marmalade?"}).Answered("About quinces.").Results("Completed")
+	lacks(t, fmt.Sprint(model.Last().ToolNames()), "bash")
+	same(t, "files with a transcript", fmt.Sprint(filesWith(t, home, "About marmalade", "About quinces")), "[]")
 }

@@ -17,14 +17,19 @@ import (
 	"github.com/weaver/weaver/sdk/testenv"
 )
 
-// copilot is configuration that chats with a scripted model through the real Copilot CLI, offline.
-func copilot(t testing.TB, model *modeltest.Server) string {
+func copilotCLI(t testing.TB) string {
 	t.Helper()
 	path, err := exec.LookPath(cmp.Or(os.Getenv("WEAVER_TEST_COPILOT"), "copilot"))
 	if err != nil {
 		testenv.Missing(t, "the Copilot CLI is neither at WEAVER_TEST_COPILOT nor on the PATH")
 	}
-	settings := strings.Replace(model.Settings(modeltest.OpenAI), "{", fmt.Sprintf("{runtimePath: %q, ", path), 1)
+	return path
+}
+
+// copilot is configuration that chats with a scripted model through the real Copilot CLI, offline.
+func copilot(t testing.TB, model *modeltest.Server) string {
+	t.Helper()
+	settings := strings.Replace(model.Settings(modeltest.OpenAI), "{", fmt.Sprintf("{runtimePath: %q, ", copilotCLI(t)), 1)
 	return "model: {provider: copilot, name: scripted, settings: " + settings + "}"
 }
 
