@@ -23,7 +23,7 @@ const (
 	settleTime = 50 * time.Millisecond
 	// absenceGrace covers the moment between removing a binary and writing its successor.
 	absenceGrace = 400 * time.Millisecond
-	// patience is how long one slow vendor's plugin may hold up the host; it may hold up another plugin for half that.
+	// patience is how long one slow plugin may hold up the host; it may hold up another plugin for half that.
 	patience = 3 * time.Second
 )
 
@@ -85,21 +85,31 @@ func (r *Registry) discover() {
 	r.running.Go(func() { r.watch(watcher) })
 }
 
+// awaitFirstStarts waits until every plugin has been tried, but not for one that lags far behind the others.
 func (r *Registry) awaitFirstStarts() {
-	impatient, cancel := context.WithTimeout(r.life, patience)
-	defer cancel()
-	for _, plugin := range r.Snapshot().Plugins {
-		r.mu.Lock()
-		tried := plugin.family.tried
-		r.mu.Unlock()
-		switch {
-		case tried == nil && plugin.State == Missing:
+	plugins := r.Snapshot().Plugins
+	finished, pending := make(chan struct{}, len(plugins)), 0
+	giveUp := time.NewTimer(patience)
+	r.mu.Lock()
+	for _, plugin := range plugins {
+		if tried := plugin.family.tried; tried != nil {
+			pending++
+			r.running.Go(func() { <-tried; finished <- struct{}{} })
+			if plugin.BuiltIn {
+				// On a busy machine, the first to start sets the pace.
+				giveUp.Stop()
+			}
+		} else if plugin.State == Missing {
 			r.options.Log.Warn(plugin.Reason, "plugin", plugin.Name, "folders", r.options.Config.Dirs)
-		case tried == nil:
-		case plugin.BuiltIn:
-			<-tried
-		default:
-			await(impatient, tried)
+		}
+	}
+	r.mu.Unlock()
+	for range pending {
+		select {
+		case <-finished:
+			giveUp.Reset(patience)
+		case <-giveUp.C:
+			return
 		}
 	}
 }

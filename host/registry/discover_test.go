@@ -212,6 +212,19 @@ func TestAStartHasADeadline(t *testing.T) {
 	}
 }
 
+func TestAFrozenPluginDoesNotHoldUpTheHost(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	h.options.Config.StartTimeout = time.Hour
+	h.install(shared, behaviour{Start: "freeze"})
+	h.install("workflows", behaviour{})
+	h.start()
+	h.do("workflows", act{})
+	if p := h.Snapshot().Plugin(shared); p.State != registry.Starting || p.Unavailable() == "" {
+		t.Errorf("it is %s: %q", p.State, p.Unavailable())
+	}
+}
+
 func TestTheFirstPluginKeepsAToolName(t *testing.T) {
 	t.Parallel()
 	h := hostWith(t, "first", behaviour{Tools: []sdk.ToolSpec{{Name: "mail.send.now"}}}, config.PluginOptions{})

@@ -6,11 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
 // InCI reports whether the tests run in continuous integration.
 func InCI() bool { return os.Getenv("CI") != "" }
+
+// Races reports whether the test has the race detector, which the programs that it builds should then have too.
+func Races() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 // Missing skips the test for want of something, or fails it in CI.
 func Missing(t testing.TB, format string, args ...any) {

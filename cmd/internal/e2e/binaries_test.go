@@ -5,8 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"testing"
 
@@ -24,8 +22,7 @@ var built struct {
 func binaries(t testing.TB) string {
 	t.Helper()
 	built.Do(func() {
-		info, _ := debug.ReadBuildInfo()
-		race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+		race := testenv.Races()
 		built.dir = testenv.Repo(t, ".tools", fmt.Sprintf("e2e-race-%t", race))
 		build := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-w", "-o", built.dir+string(os.PathSeparator), "./cmd/...")
 		build.Dir = testenv.Repo(t)

@@ -1,6 +1,7 @@
 // Package registrytest installs real plugin binaries that misbehave on request.
 //
-// They are all one program, testdata/misfit, which is built once and reads its [Behaviour] from the end of its own file.
+// They are all one program, testdata/misfit, which is built once (with the race detector, if the test has it)
+// and reads its [Behaviour] from the end of its own file.
 package registrytest
 
 import (
@@ -9,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/jsontree"
+	"github.com/weaver/weaver/sdk/testenv"
 )
 
 // Behaviour is what a copy of the program declares and how it starts.
@@ -24,8 +25,10 @@ type Behaviour struct {
 	// Name is what the plugin calls itself; by default, what its file says.
 	Name    string
 	Version string
-	// Start is empty, or a way to fail: "chatter", "freeze", "exit", "protocol", "tcp" or "plaintext".
+	// Start is empty, or a way to fail: "chatter", "freeze", "exit", "protocol", "tcp", "plaintext" or "restless".
 	Start string
+	// Habit is what a tool does when its arguments name no act.
+	Habit string
 	// Tools take an [Act]. The default is one, "<name>.do".
 	Tools        []sdk.ToolSpec `json:",omitzero"`
 	NeedsNetwork bool
@@ -55,19 +58,13 @@ type Settings struct {
 // TrailerBytes is the size of the padded JSON at the end of the file.
 const TrailerBytes = 8192
 
-// races reports whether this test binary has the race detector, which the program then has too.
-func races() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
 var program = sync.OnceValues(func() ([]byte, error) {
 	dir, err := os.MkdirTemp("", "misfit")
 	if err != nil {
 		return nil, err
 	}
 	path := filepath.Join(dir, "misfit")
-	output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", races()), "-buildvcs=false", "-ldflags=-s -w", "-o", path,
+	output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", testenv.Races()), "-buildvcs=false", "-ldflags=-s -w", "-o", path,
 		"github.com/weaver/weaver/host/registry/registrytest/testdata/misfit").CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%w\n%s", err, output)

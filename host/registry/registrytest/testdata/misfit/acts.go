@@ -56,6 +56,10 @@ func perform(ctx context.Context, call *sdk.Call, act registrytest.Act) (output 
 		select {}
 	case "log":
 		fmt.Fprintln(os.Stderr, act.To)
+	case "log-settings":
+		var settings registrytest.Settings
+		err = call.DecodeSettings(&settings)
+		fmt.Fprintln(os.Stderr, "my settings are", settings.Region, "and", settings.APIKey)
 	case "flood":
 		for range number {
 			fmt.Fprintln(os.Stderr, strings.Repeat("noise ", 100))

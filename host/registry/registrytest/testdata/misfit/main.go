@@ -21,6 +21,9 @@ func main() {
 	b := readTrailer()
 	b.Name = cmp.Or(b.Name, strings.TrimPrefix(filepath.Base(os.Args[0]), "weaver-plugin-"))
 	start(b.Start)
+	if b.Start == "restless" {
+		b.Version = time.Now().String()
+	}
 	if b.Provider {
 		sdk.Serve(&sdk.Plugin{Name: b.Name, Version: b.Version, Provider: provider{}})
 		return
@@ -32,6 +35,7 @@ func main() {
 	for _, spec := range b.Tools {
 		spec.Description, spec.Schema = cmp.Or(spec.Description, "Misbehaves."), nil
 		plugin.Tools = append(plugin.Tools, sdk.NewTool(spec, func(ctx context.Context, call *sdk.Call, act registrytest.Act) (sdk.Result[registrytest.Outcome], error) {
+			act.Do = cmp.Or(act.Do, b.Habit)
 			output, err := perform(ctx, call, act)
 			outcome := registrytest.Outcome{PID: os.Getpid(), Version: b.Version, Output: output}
 			if err != nil {
