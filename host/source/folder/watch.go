@@ -48,7 +48,8 @@ func (s *Source) Run(ctx context.Context) {
 			if name, err := filepath.Rel(s.dir, event.Name); err == nil {
 				suspects[filepath.ToSlash(name)] = true
 			}
-		case <-overflows:
+		case err := <-overflows:
+			s.log.Debug("file events were lost, so the folder is read again", "error", err)
 		}
 		if !due {
 			due = true
