@@ -104,11 +104,16 @@ func (r *riskFinder) triggers() {
 	for _, p := range r.newParts {
 		switch old := r.former[p]; {
 		case p.starts() && (!old.starts() || old.typeName() != p.typeName()):
-			open := ""
-			if p.typeName() == httpEndpointType && isOff(p.input("authorize")) {
-				open = " It requires no authorization."
+			how := "."
+			if p.typeName() == httpEndpointType {
+				if path := p.input("path").Str(); path != "" {
+					how = " at the path " + path + "."
+				}
+				if isOff(p.input("authorize")) {
+					how += " It requires no authorization."
+				}
 			}
-			r.add(RiskTriggerChanged, p.id, "Once published, %s %q starts the workflow.%s", p.typeName(), p.id, open)
+			r.add(RiskTriggerChanged, p.id, "Once published, %s %q starts the workflow%s", p.typeName(), p.id, how)
 		case p.starts():
 			var names []string
 			for _, change := range valueChanges(old.compact.Get("inputs"), p.compact.Get("inputs")) {
