@@ -2,7 +2,7 @@ BUF := npx --yes @bufbuild/buf@1.76.0
 GOLANGCI_LINT := .tools/golangci-lint
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build run test lint generate clean
+.PHONY: build run test lint generate console clean
 
 build: ## Build weaver and its plugins into bin/
 	go build -ldflags=-s -o bin/ ./cmd/...
@@ -23,6 +23,9 @@ $(GOLANGCI_LINT):
 
 generate: ## Regenerate the plugin protocol's code; needs Node.js
 	cd proto && $(BUF) generate
+
+console: ## Type-check, lint and rebuild the console's committed bundle; needs Node.js
+	cd host/console/web && npm ci && npm run check && npm run build
 
 clean:
 	rm -rf bin dist .tools

@@ -1,10 +1,15 @@
 package api
 
-import "github.com/gin-gonic/gin"
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/weaver/weaver/host/console"
+)
 
 func (s *Server) routes(root *gin.Engine) {
 	root.GET("/healthz", s.health)
 	root.GET("/readyz", s.readiness)
+	console.Mount(root)
 
 	ai := root.Group("/ai")
 	s.signInRoutes(ai)
