@@ -22,8 +22,7 @@ const timeLayout = "2006-01-02T15:04:05.000-07:00"
 var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}\+00:00`)
 
 // CopySample writes the sample workspace into dir, with its times moved so that the newest
-// run ended minutes before now. A workflow or catalog that is already there is kept, since it
-// may have been edited; the sample's runs are written afresh, so that recent ones always exist.
+// run ended minutes before now.
 func CopySample(dir string, now time.Time) error {
 	sample, err := fs.Sub(files, "workspace")
 	if err != nil {
@@ -37,9 +36,6 @@ func CopySample(dir string, now time.Time) error {
 		target := filepath.Join(dir, filepath.FromSlash(name))
 		if entry.IsDir() {
 			return os.MkdirAll(target, 0o700)
-		}
-		if _, err := os.Stat(target); err == nil && filepath.Dir(name) != "instances" {
-			return nil
 		}
 		data, err := fs.ReadFile(sample, name)
 		if err != nil {
