@@ -1,8 +1,9 @@
 BUF := npx --yes @bufbuild/buf@1.76.0
 GOLANGCI_LINT := .tools/golangci-lint
 GOLANGCI_LINT_VERSION := v2.15.0
+PEER := .tools/peer/node_modules/n8n-mcp
 
-.PHONY: build run test lint generate console clean
+.PHONY: build run test bench bench-speed bench-parts lint generate console clean
 
 build: ## Build weaver and its plugins into bin/
 	go build -ldflags=-s -o bin/ ./cmd/...
@@ -13,6 +14,22 @@ run: build ## Serve the sample workspace
 # Some tests build programs, which the test cache cannot see: hence -count=1.
 test: ## Run all tests with the race detector
 	go test -race -count=1 -timeout 15m ./...
+
+bench: bench-speed bench-parts ## Measure all that docs/performance.md reports
+
+# PART=floor picks rows of the table, and BENCHFLAGS=-quick makes fewer calls.
+bench-speed: $(PEER)
+	go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/$(PART)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
+
+bench-parts:
+	go test -p 1 -run '^$$' -bench 'Workflows|ServeAfterKill|FirstToken' ./host/redact ./host/registry ./cmd/internal/e2e
+	go test -p 1 -run '^$$' -bench 'ConcurrentTurns|FirstSync' -benchtime 1x ./cmd/internal/e2e ./host/source/elsa
+
+# The peer's own choice of better-sqlite3 needs a later Node.js than 20, and without it the peer is slower.
+$(PEER):
+	mkdir -p .tools/peer
+	echo '{"dependencies": {"n8n-mcp": "2.87.0"}, "overrides": {"better-sqlite3": "^12"}}' > .tools/peer/package.json
+	cd .tools/peer && npm install --no-audit --no-fund
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
