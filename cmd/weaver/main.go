@@ -28,6 +28,7 @@ func main() {
 		initCommand(),
 		pluginCommand(),
 		callCommand(),
+		mcpCommand(),
 		chatCommand(),
 		validateCommand(),
 		pullCommand(),

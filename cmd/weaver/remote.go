@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weaver/weaver/host/client"
-	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/host/config"
+	"github.com/weaver/weaver/sdk"
 )
 
 // remoteFlags adds the flags that name a running host, and returns the function that connects to it.

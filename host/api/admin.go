@@ -18,7 +18,7 @@ func (s *Server) listPlugins(c *gin.Context, caller *auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := sdk.PageOf(s.Registry.Snapshot().Plugins, sdk.Paging{Cursor: w.Cursor}, w.Limit)
+	page, err := sdk.PageOf(s.Registry.Snapshot().For(caller.Tenant).Plugins, sdk.Paging{Cursor: w.Cursor}, w.Limit)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (s *Server) setPlugin(c *gin.Context, caller *auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	plugin := s.Registry.Snapshot().Plugin(c.Param("name"))
+	plugin := s.Registry.Snapshot().For(caller.Tenant).Plugin(c.Param("name"))
 	if plugin == nil {
 		return nil, sdk.Errorf(sdk.NotFound, "There is no such plugin. GET /ai/admin/plugins lists them.")
 	}
@@ -51,7 +51,7 @@ func (s *Server) setTool(c *gin.Context, caller *auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	tool := s.Registry.Snapshot().Tool(c.Param("name"))
+	tool := s.Registry.Snapshot().For(caller.Tenant).Tool(c.Param("name"))
 	if tool == nil {
 		return nil, sdk.Errorf(sdk.NotFound, "There is no such tool. GET /ai/admin/plugins lists them.")
 	}

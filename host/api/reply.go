@@ -6,6 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/weaver/weaver/host/mcpclient"
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/jsontree"
 )
@@ -26,6 +27,7 @@ var statuses = map[sdk.Code]int{
 	sdk.StaleBaseline:         http.StatusConflict,
 	sdk.TooLarge:              http.StatusRequestEntityTooLarge,
 	sdk.ValidationFailed:      http.StatusUnprocessableEntity,
+	mcpclient.ToolFailed:      http.StatusUnprocessableEntity,
 	sdk.RateLimited:           http.StatusTooManyRequests,
 	sdk.ProviderUnavailable:   http.StatusServiceUnavailable,
 	sdk.PluginUnavailable:     http.StatusServiceUnavailable,

@@ -25,27 +25,33 @@ const (
 	bodyTimeout      = time.Minute
 )
 
-// readBody decodes a JSON body of bounded size. An empty body leaves v as it is.
-func (s *Server) readBody(c *gin.Context, v any) error {
+// readBytes reads a body of bounded size, less its byte order mark and outer white space.
+func (s *Server) readBytes(c *gin.Context) ([]byte, error) {
 	limit := int64(s.Config.Load().Limits.MaxBodyBytes)
 	tooLarge := func() error {
 		return sdk.Errorf(sdk.TooLarge, "The request body is over %d bytes. Send less, or have limits.maxBodyBytes raised.", limit)
 	}
 	if c.Request.ContentLength > limit {
-		return tooLarge()
+		return nil, tooLarge()
 	}
 	// A deadline for the whole connection would cut streams, so it covers the body alone.
 	control := http.NewResponseController(c.Writer)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge()
+		return nil, tooLarge()
 	} else if err != nil {
-		return sdk.Errorf(sdk.InvalidArgument, "The request body did not arrive whole. Send it again.")
+		return nil, sdk.Errorf(sdk.InvalidArgument, "The request body did not arrive whole. Send it again.")
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
-		return nil
+	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))), nil
+}
+
+// readBody decodes a JSON body of bounded size. An empty body leaves v as it is.
+func (s *Server) readBody(c *gin.Context, v any) error {
+	body, err := s.readBytes(c)
+	if err != nil || len(body) == 0 {
+		return err
 	}
 	err = jsontree.Decode(body, v)
 	// The decoder's own message may quote a value, which may be a secret.

@@ -11,6 +11,8 @@ func (s *Server) routes(root *gin.Engine) {
 	root.GET("/readyz", s.readiness)
 	console.Mount(root)
 
+	s.mcpRoutes(root)
+
 	ai := root.Group("/ai")
 	s.signInRoutes(ai)
 	ai.GET("/me", s.signedIn(s.me))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weaver/weaver/host/audit"
 	"github.com/weaver/weaver/host/config"
+	"github.com/weaver/weaver/host/mcpclient"
 	"github.com/weaver/weaver/host/registry"
 )
 
@@ -15,8 +16,13 @@ func (a *App) openRegistry(ctx context.Context, cfg *config.Config) error {
 	changes := pluginChanges{app: a, known: map[string]pluginEvent{}}
 	changes.Lock()
 	defer changes.Unlock()
+	servers, err := mcpclient.Families(cfg)
+	if err != nil {
+		return err
+	}
 	plugins, err := registry.New(registry.Options{
-		Config: cfg.PluginsWithPrograms(), WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
+		External: servers,
+		Config:   cfg.PluginsWithPrograms(), WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
 	})
 	if err != nil {
 		return err
@@ -45,11 +51,16 @@ type pluginEvent struct {
 	State   registry.State `json:"state"`
 	Reason  string         `json:"reason,omitzero"`
 
-	sha256 string
+	// content changes with the binary, and with what an external server declares.
+	content string
 }
 
 func (a *App) eventOf(p *registry.Plugin) pluginEvent {
-	return pluginEvent{Plugin: p.Name, Version: p.Manifest.Version, State: p.State, Reason: a.logRedactor.Load().Text(p.Reason), sha256: p.SHA256}
+	content := p.SHA256
+	for _, tool := range p.Tools {
+		content += tool.Name + tool.Digest
+	}
+	return pluginEvent{Plugin: p.Name, Version: p.Manifest.Version, State: p.State, Reason: a.logRedactor.Load().Text(p.Reason), content: content}
 }
 
 // pluginChanges tells every tenant's audit of what happens to plugins after start-up.
@@ -70,6 +81,9 @@ func (c *pluginChanges) record(plugin registry.Plugin) {
 	c.known[plugin.Name] = event
 	var entries []audit.Entry
 	for name := range a.config.Load().Tenants {
+		if !plugin.KnownTo(name) {
+			continue
+		}
 		entries = append(entries, audit.Entry{
 			Type: audit.PluginChanged, Tenant: name, Actor: "weaver", Data: event,
 			Summary: fmt.Sprintf("The plugin %s is %s.", plugin.Name, plugin.State),

@@ -34,8 +34,8 @@ func New(base, token string) (*Client, error) {
 	return &Client{base: strings.TrimRight(base, "/"), token: token}, nil
 }
 
-// A redirect would turn a POST into a GET, and the API never sends one.
-var transport = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// URL returns the address of a path on the host.
+func (c *Client) URL(path string) string { return c.base + path }
 
 const maxProblemBytes = 1 << 20
 
@@ -49,18 +49,25 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (*http
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(data))
+	request, err := http.NewRequestWithContext(ctx, method, c.URL(path), bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Content-Type", "application/json")
+	return c.RoundTrip(request)
+}
+
+// RoundTrip sends a request as the client's caller, and answers as [Client.Open] does.
+// It follows no redirect: that would turn a POST into a GET, and the API never sends one.
+func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
 	if c.Tenant != "" {
 		query := request.URL.Query()
 		query.Set("tenant", c.Tenant)
 		request.URL.RawQuery = query.Encode()
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := transport.Do(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return nil, fmt.Errorf("the host cannot be reached (set WEAVER_URL, or pass --url): %w", err)
 	}

@@ -61,6 +61,7 @@ func (c *Config) check() error {
 	c.Auth.check(ck, c.Tenants)
 	c.Gateway.check(ck, c.Tenants)
 	c.Plugins.check(ck)
+	c.checkMCPServers(ck)
 	c.Chat.check(ck)
 	c.Model.check(ck, "model")
 	return errors.Join(ck.faults...)

@@ -22,16 +22,17 @@ type Config struct {
 	TLS       TLS    `yaml:"tls"`
 	Log       Log    `yaml:"log"`
 
-	Plugins    Plugins           `yaml:"plugins"`
-	Auth       Auth              `yaml:"auth"`
-	Tenants    map[string]Tenant `yaml:"tenants"`
-	Gateway    Gateway           `yaml:"gateway"`
-	Agents     map[string]Agent  `yaml:"agents"`
-	Model      Model             `yaml:"model"`
-	Chat       Chat              `yaml:"chat"`
-	Limits     Limits            `yaml:"limits"`
-	Proposals  Proposals         `yaml:"proposals"`
-	Validation Validation        `yaml:"validation"`
+	Plugins    Plugins              `yaml:"plugins"`
+	Auth       Auth                 `yaml:"auth"`
+	Tenants    map[string]Tenant    `yaml:"tenants"`
+	Gateway    Gateway              `yaml:"gateway"`
+	Agents     map[string]Agent     `yaml:"agents"`
+	MCPServers map[string]MCPServer `yaml:"mcpServers"`
+	Model      Model                `yaml:"model"`
+	Chat       Chat                 `yaml:"chat"`
+	Limits     Limits               `yaml:"limits"`
+	Proposals  Proposals            `yaml:"proposals"`
+	Validation Validation           `yaml:"validation"`
 }
 
 // TLS makes the host serve HTTPS.

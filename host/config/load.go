@@ -67,6 +67,7 @@ func Parse(data []byte, dir string) (*Config, error) {
 func (c *Config) complete(dir string) error {
 	c.DataDir = absolute(c.DataDir, dir)
 	c.anchorPrograms(dir)
+	c.anchorMCPServers(dir)
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	for name, tenant := range c.Tenants {
 		tenant.MaxDanger = cmp.Or(tenant.MaxDanger, sdk.Medium)
@@ -161,6 +162,7 @@ func (p *preparer) scalar(node *yaml.Node, t reflect.Type, at string, isPath boo
 	if node.ShortTag() == "!!null" {
 		// A limit whose list is blank must not turn into no limit.
 		p.require(!strings.HasSuffix(at, ".definitionIds"), "line %d: %s is blank; list workflows, write [] for none, or remove the key", node.Line, at)
+		p.require(!strings.HasSuffix(at, ".tenants"), "line %d: %s is blank; list tenants, or remove the key", node.Line, at)
 		return
 	}
 	expanded := variable.ReplaceAllStringFunc(node.Value, func(reference string) string {

@@ -42,7 +42,7 @@ func (c *Config) PluginsWithPrograms() Plugins {
 		}
 		for _, program := range programs {
 			options := plugins.Options[model.Provider]
-			if path := installation(program); path != "" && !slices.Contains(options.Run, path) {
+			if path := Installation(program); path != "" && !slices.Contains(options.Run, path) {
 				options.Run = append(slices.Clip(options.Run), path)
 				plugins.Options[model.Provider] = options
 			}
@@ -51,8 +51,8 @@ func (c *Config) PluginsWithPrograms() Plugins {
 	return plugins
 }
 
-// installation returns a program's file or, since a program from npm loads its neighbours, its node_modules.
-func installation(program string) string {
+// Installation returns a program's file or, since a program from npm loads its neighbours, its node_modules.
+func Installation(program string) string {
 	path, err := exec.LookPath(program)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)

@@ -19,6 +19,9 @@ func (c *Config) Secrets() []string {
 		secrets = append(secrets, password, database.Query().Get("password"))
 	}
 	secrets = append(secrets, c.Plugins.secrets()...)
+	for _, server := range c.MCPServers {
+		secrets = append(secrets, server.Secrets()...)
+	}
 	for _, token := range c.Auth.Tokens {
 		secrets = append(secrets, token.Token)
 	}

@@ -132,7 +132,7 @@ func (s *Store) Adopt(ctx context.Context, tenants map[string][]string, plugins 
 	for tenant, enable := range tenants {
 		grants := s.Tenant(tenant, enable)
 		for _, p := range plugins {
-			if p.Manifest.Kind != sdk.KindTools || !grants.on(p.Name) || grants.decisions[p.Name].Approved != nil {
+			if p.Manifest.Kind != sdk.KindTools || !p.KnownTo(tenant) || !grants.on(p.Name) || grants.decisions[p.Name].Approved != nil {
 				continue
 			}
 			approved := approvalOf(p)

@@ -39,9 +39,9 @@ func checkArguments(tool *registry.Tool, arguments jsontext.Value) error {
 	return nil
 }
 
-// pagingOf returns a way to read which page a call asked for, or nil if the tool is no list.
+// pagingOf returns a way to read which page a call asked for, or nil if the tool takes no cursor of Weaver's.
 func pagingOf(tool *registry.Tool, arguments jsontext.Value) func() sdk.Paging {
-	if !tool.Arguments.Has("cursor") {
+	if !tool.Arguments.Has("cursor") || tool.Plugin.External {
 		return nil
 	}
 	return func() (paging sdk.Paging) {

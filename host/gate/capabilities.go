@@ -45,7 +45,7 @@ func (g *Gate) Capabilities(caller *auth.Caller) (Capabilities, error) {
 	if err != nil {
 		return Capabilities{}, err
 	}
-	snapshot := g.Registry.Snapshot()
+	snapshot := g.Registry.Snapshot().For(caller.Tenant)
 	p, err := g.policy(snapshot, t, caller, "")
 	capabilities := Capabilities{ProposalReview: true}
 	for _, agent := range g.agents(snapshot, p.grants) {

@@ -122,7 +122,7 @@ func (g *Gate) Invoke(ctx context.Context, request Request) (*Answer, error) {
 
 // admit applies the policy. It returns the tool whenever there is one, even with a refusal.
 func (g *Gate) admit(call *call) (*registry.Tool, error) {
-	snapshot := g.Registry.Snapshot()
+	snapshot := g.Registry.Snapshot().For(call.tenant.Name)
 	tool := snapshot.Tool(call.Tool)
 	caller, err := call.Caller.Current()
 	if err != nil {

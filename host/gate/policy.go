@@ -174,7 +174,7 @@ type Tool struct {
 
 // Tools lists, by name, the tools that Invoke would admit for the caller.
 func (g *Gate) Tools(caller *auth.Caller, agent string) ([]Tool, error) {
-	snapshot := g.Registry.Snapshot()
+	snapshot := g.Registry.Snapshot().For(caller.Tenant)
 	p, err := g.policyFor(snapshot, caller, agent)
 	if err != nil {
 		return nil, err

@@ -105,6 +105,15 @@ func cutShort(file *os.File) bool {
 	return err != nil
 }
 
+// CheckProgram is the check of [Launcher.Copy], for a program that must run where it is installed.
+func CheckProgram(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return checkModes(path, info)
+}
+
 const worldWritable = 0o002
 
 // checkModes refuses a program that any user of the machine could have put there or changed.

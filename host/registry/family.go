@@ -54,16 +54,14 @@ func (r *Registry) add(name string, external *External) *family {
 	return f
 }
 
+// builtIn reports whether the family ships with Weaver. One process then serves all tenants, for as long as the host runs.
 func (f *family) builtIn() bool { return f.external == nil && IsBuiltIn(f.name) }
-
-// shared reports whether one process serves all tenants, for as long as the host runs.
-func (f *family) shared() bool { return f.builtIn() || f.external != nil && f.external.Shared }
 
 func (f *family) dormant() bool { return builtInKinds[f.name] == sdk.KindProvider && !f.wanted }
 
 // seat returns the key of a tenant's worker and slots.
 func (f *family) seat(tenant string) string {
-	if f.shared() {
+	if f.builtIn() {
 		return unassigned
 	}
 	return tenant

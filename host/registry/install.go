@@ -134,7 +134,7 @@ func (f *family) install(ctx context.Context, path string, elders []<-chan struc
 	r.mu.Lock()
 	if err = errors.Join(ctx.Err(), f.checkClaims(next.manifest)); err == nil {
 		f.switchTo(next)
-		if first != nil || f.shared() {
+		if first != nil || f.builtIn() {
 			f.hire(unassigned, first)
 		}
 		r.publish(f)

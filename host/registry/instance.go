@@ -36,17 +36,15 @@ type Instance struct {
 	Server
 	Process *launch.Process
 	conn    *grpc.ClientConn
+
+	// trusted ends when a caller finds the instance broken, and condemn ends it.
+	trusted context.Context
+	condemn context.CancelCauseFunc
 }
 
-// External is a family that is not a plugin binary. It is supervised like one, and each health
-// check also asks what it declares, since that can change while it runs.
-type External struct {
-	// Name must not be that of a built-in plugin. Its options are those of a plugin of that name.
-	Name string
-	// Shared uses one instance for all tenants. Otherwise each has its own, started on demand.
-	Shared bool
-	// Start makes an instance; ctx bounds only the start. The spec has the operator's limits and grants, and no program.
-	Start func(ctx context.Context, launcher *launch.Launcher, spec launch.Spec) (*Instance, error)
+// usable reports whether nothing is known against the instance.
+func (i *Instance) usable() bool {
+	return i != nil && i.trusted.Err() == nil && (i.Process == nil || i.Process.Err() == nil)
 }
 
 // needs is what a manifest changes about a process's rights.
@@ -81,15 +79,22 @@ func (f *family) start(ctx context.Context, of *release, needs needs, tenant str
 			return nil, err
 		}
 	}
+	start := func(ctx context.Context, launcher *launch.Launcher, spec launch.Spec) (*Instance, error) {
+		spec.Path = of.binary.Path
+		plugin, err := launcher.StartPlugin(ctx, spec, cmp.Or(f.options.MaxMessageMB, MessageMB)<<20)
+		if err != nil {
+			return nil, err
+		}
+		return &Instance{Server: plugin, Process: plugin.Process, conn: plugin.Conn}, nil
+	}
 	if f.external != nil {
-		return f.external.Start(ctx, f.registry.launcher, spec)
+		start = f.external.Start
 	}
-	spec.Path = of.binary.Path
-	plugin, err := f.registry.launcher.StartPlugin(ctx, spec, cmp.Or(f.options.MaxMessageMB, MessageMB)<<20)
-	if err != nil {
-		return nil, err
+	instance, err := start(ctx, f.registry.launcher, spec)
+	if err == nil {
+		instance.trusted, instance.condemn = context.WithCancelCause(context.Background())
 	}
-	return &Instance{Server: plugin, Process: plugin.Process, conn: plugin.Conn}, nil
+	return instance, err
 }
 
 // spec turns a plugin's needs and the operator's options into the rights of a process.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -22,6 +23,8 @@ type Lease struct {
 	instance *Instance
 	slots    *slots
 	tenant   string
+	// changed names the tools that an external server no longer declares as they were admitted.
+	changed []string
 	// answered says that the process proved itself in this call.
 	answered, released bool
 }
@@ -35,8 +38,14 @@ func (r *Registry) Acquire(ctx context.Context, plugin, tenant string) (*Lease, 
 	if known == nil {
 		return nil, sdk.Errorf(sdk.PluginUnavailable, "%s%s is not installed: put that binary in one of the host's plugin folders.", BinaryPrefix, plugin)
 	}
-	f := known.family
-	lease := &Lease{slots: f.slotsFor(tenant, known.Kind), tenant: tenant}
+	if known.External {
+		return known.family.acquireExternal(ctx, tenant)
+	}
+	return known.family.acquire(ctx, known.Kind, tenant)
+}
+
+func (f *family) acquire(ctx context.Context, kind sdk.Kind, tenant string) (*Lease, error) {
+	lease := &Lease{slots: f.slotsFor(tenant, kind), tenant: tenant}
 	if err := lease.slots.take(ctx, tenant); err != nil {
 		return nil, err
 	}
@@ -49,7 +58,7 @@ func (r *Registry) Acquire(ctx context.Context, plugin, tenant string) (*Lease, 
 			select {
 			case <-changed:
 				continue
-			case <-r.life.Done():
+			case <-f.registry.life.Done():
 				continue
 			case <-ctx.Done():
 				err = ctx.Err()
@@ -98,7 +107,7 @@ func (f *family) lend(lease *Lease) (changed <-chan struct{}, err error) {
 	switch {
 	case w.instance == nil && w.failures >= crashLoopAfter:
 		return nil, sdk.Errorf(sdk.PluginUnavailable, "%s", w.describe().Reason)
-	case w.instance == nil || w.instance.Process != nil && w.instance.Process.Err() != nil:
+	case !w.instance.usable():
 		return f.changed, nil
 	}
 	w.calls++
@@ -143,6 +152,9 @@ func (l *Lease) Release() {
 type leased Lease
 
 func (l *leased) Handle(ctx context.Context, request sdk.Request, host sdk.Host) (*sdk.RawResult, error) {
+	if slices.Contains(l.changed, request.Tool) {
+		return nil, sdk.Errorf(sdk.ToolDisabled, "Its server has changed or withdrawn the tool %s, so it waits for an admin again.", request.Tool)
+	}
 	result, err := l.instance.Handle(ctx, request, host)
 	l.answered = err == nil
 	if process := l.instance.Process; process != nil && errors.Is(err, sdk.PluginUnavailable) {

@@ -110,7 +110,7 @@ func TestAnExternalFamilyIsFollowedAsItChanges(t *testing.T) {
 	server.description.Store("Reads a page.")
 	h := newHost(t)
 	h.options.Config.HealthTimeout = 20 * time.Millisecond
-	h.options.External = []registry.External{{Name: "wiki", Shared: true, Start: func(context.Context, *launch.Launcher, launch.Spec) (*registry.Instance, error) {
+	h.options.External = []registry.External{{Name: "wiki", Start: func(context.Context, *launch.Launcher, launch.Spec) (*registry.Instance, error) {
 		return &registry.Instance{Server: server}, nil
 	}}}
 	h.start()

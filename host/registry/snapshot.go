@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/weaver/weaver/host/sandbox"
 	"github.com/weaver/weaver/sdk"
@@ -96,6 +97,32 @@ func (s *Snapshot) Tool(name string) *Tool { return s.tools[name] }
 // Context returns the provider of an attachment kind, or nil.
 func (s *Snapshot) Context(kind string) *Context { return s.contexts[kind] }
 
+// DottedName returns the name of the tool that a flat name stands for, and any other name as it is.
+func (s *Snapshot) DottedName(flat string) string {
+	if !strings.Contains(flat, ".") {
+		for name := range s.tools {
+			if len(name) == len(flat) && sdk.FlatName(name) == flat {
+				return name
+			}
+		}
+	}
+	return flat
+}
+
+// For returns the plugins that a tenant may know of.
+func (s *Snapshot) For(tenant string) *Snapshot {
+	hidden := func(p *Plugin) bool { return !p.KnownTo(tenant) }
+	if !slices.ContainsFunc(s.Plugins, hidden) {
+		return s
+	}
+	return snapshotOf(slices.DeleteFunc(slices.Clone(s.Plugins), hidden))
+}
+
+// KnownTo reports whether a tenant may know of the plugin.
+func (p *Plugin) KnownTo(tenant string) bool {
+	return !p.External || p.family.external.Tenants == nil || slices.Contains(p.family.external.Tenants, tenant)
+}
+
 // Unavailable says why the plugin can serve no tenant. It is empty while it can.
 func (p *Plugin) Unavailable() string {
 	if p.State == Running || p.State == Idle || p.State == Restarting {
@@ -126,16 +153,24 @@ func (p *Plugin) ProcessOf(tenant string) Process {
 }
 
 func newSnapshot(families map[string]*family) *Snapshot {
-	s := &Snapshot{plugins: map[string]*Plugin{}, tools: map[string]*Tool{}, contexts: map[string]*Context{}}
-	for name, f := range families {
-		s.Plugins, s.plugins[name] = append(s.Plugins, f.view), f.view
-		for _, tool := range f.view.Tools {
+	var plugins []*Plugin
+	for _, f := range families {
+		plugins = append(plugins, f.view)
+	}
+	slices.SortFunc(plugins, func(a, b *Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	return snapshotOf(plugins)
+}
+
+func snapshotOf(plugins []*Plugin) *Snapshot {
+	s := &Snapshot{Plugins: plugins, plugins: map[string]*Plugin{}, tools: map[string]*Tool{}, contexts: map[string]*Context{}}
+	for _, plugin := range plugins {
+		s.plugins[plugin.Name] = plugin
+		for _, tool := range plugin.Tools {
 			s.tools[tool.Name] = tool
 		}
-		for _, context := range f.view.Contexts {
+		for _, context := range plugin.Contexts {
 			s.contexts[context.Kind] = context
 		}
 	}
-	slices.SortFunc(s.Plugins, func(a, b *Plugin) int { return cmp.Compare(a.Name, b.Name) })
 	return s
 }

@@ -2,11 +2,7 @@ package registry
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
-
-	"github.com/weaver/weaver/sdk"
 )
 
 const (
@@ -29,6 +25,8 @@ type worker struct {
 	instance *Instance
 	calls    int
 	lastUsed time.Time
+	// heardAt is when an external server last listed its tools.
+	heardAt  time.Time
 	failures int
 	cause    error
 
@@ -158,15 +156,18 @@ func (w *worker) watch(ctx context.Context, instance *Instance) error {
 		ended = instance.Process.Done()
 	}
 	for {
+		var err error
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-ended:
 			return instance.Process.Err()
+		case <-instance.trusted.Done():
+			err = context.Cause(instance.trusted)
 		case <-ticker.C:
+			w.retireIfIdle()
+			err = w.check(ctx, instance, timeout)
 		}
-		w.retireIfIdle()
-		err := w.check(ctx, instance, timeout)
 		switch {
 		case err == nil:
 		case instance.Process == nil || ctx.Err() != nil:
@@ -185,36 +186,14 @@ func (w *worker) check(ctx context.Context, instance *Instance, timeout time.Dur
 	if err := instance.Ping(ctx); err != nil || f.external == nil {
 		return err
 	}
-	manifest, err := instance.Describe(ctx)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	same := func(a sdk.ToolSpec, b Tool) bool { return a.Name == b.Name && digestOf(a) == b.Digest }
-	if err != nil || !slices.EqualFunc(manifest.Tools, w.release.tools, same) {
-		w.update(func() {
-			// After a refusal, installing is already being repeated.
-			if !w.retired && f.refusal == nil && isClosed(f.tried) {
-				f.offer(nil)
-			}
-		})
-	}
-	return nil
-}
-
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
+	return w.checkExternal(ctx, instance)
 }
 
 func (w *worker) retireIfIdle() {
 	r := w.family.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !w.family.shared() && !w.retired && w.calls == 0 && time.Since(w.lastUsed) > r.options.Config.IdleTimeout {
+	if !w.family.builtIn() && !w.retired && w.calls == 0 && time.Since(w.lastUsed) > r.options.Config.IdleTimeout {
 		w.retire()
 		r.publish(w.family)
 	}

@@ -17,6 +17,8 @@ type Policy struct {
 	Network bool
 	// Subprocesses allows child processes, which are confined alike.
 	Subprocesses bool
+	// Interpreter allows reading what Node.js or Python needs. Subprocesses implies it.
+	Interpreter bool
 }
 
 // Status says what a program cannot reach on this machine, and what it can.

@@ -90,7 +90,7 @@ func (p Policy) restrictFiles() error {
 	if p.Network {
 		read = append(read, networkFiles...)
 	}
-	if p.Subprocesses {
+	if p.Subprocesses || p.Interpreter {
 		read, run = append(read, machineFiles...), append(run, localPrograms...)
 	}
 	write := landlock.AccessFSSet(writeFolder)
