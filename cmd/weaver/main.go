@@ -32,6 +32,8 @@ func main() {
 		chatCommand(),
 		validateCommand(),
 		pullCommand(),
+		auditCommand(),
+		backupCommand(),
 	)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -36,6 +36,8 @@ type Server struct {
 	Enablement *enablement.Store
 	// Ready reports whether the host should get traffic.
 	Ready func() bool
+	// Recording reports whether the database takes writes, without which no call is answered.
+	Recording func() bool
 }
 
 // Handler returns the routes.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weaver/weaver/host/auth"
 	"github.com/weaver/weaver/host/gate"
+	"github.com/weaver/weaver/sdk"
 )
 
 type health struct {
@@ -18,10 +19,13 @@ func (s *Server) health(c *gin.Context) {
 }
 
 func (s *Server) readiness(c *gin.Context) {
-	if s.Ready() {
-		s.health(c)
-	} else {
+	switch {
+	case !s.Recording():
+		s.send(c, http.StatusServiceUnavailable, health{string(sdk.StoreUnavailable)})
+	case !s.Ready():
 		s.send(c, http.StatusServiceUnavailable, health{"starting"})
+	default:
+		s.health(c)
 	}
 }
 

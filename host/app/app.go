@@ -76,6 +76,9 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 		return err
 	}
 	a.onClose(db.Close)
+	if err := db.BindKey(ring.For(keys.Fingerprint)); err != nil {
+		return err
+	}
 	log, err := audit.Open(db, cfg.DataDir, ring.For(keys.Audit))
 	if err != nil {
 		return err
@@ -96,6 +99,7 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 
 	s := &a.api
 	s.Config, s.Log, s.Auth, s.Audit, s.Enablement, s.Ready = &a.config, a.Log.Named("api"), auth.New(cfg), log, grants, a.ready.Load
+	s.Recording = db.Healthy
 	s.Tenants.Index, s.Tenants.Enablement, s.Tenants.RevisionKey = idx, grants, ring.For(keys.Revision)
 	a.onClose(func() error { s.Tenants.Close(); return nil })
 	// Sources are read while plugins start.

@@ -31,7 +31,8 @@ func record(t *testing.T, log *audit.Log, entries ...audit.Entry) {
 
 func TestTheChainSurvivesRefusedChanges(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, dsn string) {
-		log := open(t, storetest.Open(t, dsn), t.TempDir())
+		db, dir := storetest.Open(t, dsn), t.TempDir()
+		log := open(t, db, dir)
 		var wg sync.WaitGroup
 		for n := range 100 {
 			wg.Go(func() {
@@ -47,32 +48,78 @@ func TestTheChainSurvivesRefusedChanges(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if count, faults, err := log.Verify(t.Context()); count != 75 || faults != nil || err != nil {
-			t.Errorf("got %d records, %v, %v", count, faults, err)
+		if report := verify(t, db, dir); report.Records != 75 || report.Faults != nil {
+			t.Errorf("got %+v", report)
 		}
 	})
 }
 
-func TestVerifyFindsTampering(t *testing.T) {
-	for statement, want := range map[string]string{
-		"UPDATE audit_records SET actor_id = 'other' WHERE sequence = 2": "record 2",
-		"DELETE FROM audit_records WHERE sequence = 1":                   "records 1 to 1 were removed",
-		"DELETE FROM audit_records WHERE sequence > 2":                   "records 3 to 4 were removed",
-		"DELETE FROM audit_records":                                      "records 1 to 4 were removed",
-	} {
-		db, dir := storetest.Open(t, storetest.SQLite(t)), t.TempDir()
-		record(t, open(t, db, dir), make([]audit.Entry, 4)...)
+func verify(t *testing.T, db *store.DB, dir string) *audit.Report {
+	t.Helper()
+	report, err := audit.Verify(db.Read(t.Context()), dir, []byte("key"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func execute(t *testing.T, db *store.DB, statements string) {
+	t.Helper()
+	for statement := range strings.SplitSeq(statements, ";") {
 		if err := db.Write(func(tx *store.Tx) error { return tx.Exec(statement).Error }); err != nil {
 			t.Fatal(err)
 		}
-		// Carrying on after a restart must not cover the tracks.
-		log := open(t, db, dir)
-		for range 2 {
-			if _, faults, err := log.Verify(t.Context()); err != nil || len(faults) != 1 || !strings.Contains(faults[0], want) {
-				t.Errorf("%s: got %q, %v; want %q", statement, faults, err, want)
+	}
+}
+
+func TestVerifyFindsTampering(t *testing.T) {
+	const swap = `UPDATE audit_records SET sequence = 9 WHERE sequence = 2; UPDATE audit_records SET sequence = 2 WHERE sequence = 3;
+		UPDATE audit_records SET sequence = 3 WHERE sequence = 9`
+	cases := map[string]string{
+		swap: "record 2 (",
+		"DELETE FROM audit_records WHERE sequence = 1":                  "record 1 was removed",
+		"DELETE FROM audit_records WHERE sequence = 3":                  "record 3 was removed",
+		"DELETE FROM audit_records WHERE sequence > 2":                  "records 3 to 4 were removed",
+		"DELETE FROM audit_records":                                     "records 1 to 4 were removed",
+		"UPDATE audit_records SET recorded_at = 1 WHERE sequence = 4":   "record 4 (",
+		"UPDATE audit_records SET sequence = -1 WHERE sequence = 4":     "record -1 (",
+		"UPDATE audit_records SET host_id = 'other' WHERE sequence = 1": "record 1 was removed",
+	}
+	for column := range strings.FieldsSeq("id tenant_id actor_id conversation_id proposal_id tool_invocation_id type trace_id summary data detail needs hash") {
+		cases["UPDATE audit_records SET "+column+" = 'other' WHERE sequence = 2"] = "record 2 ("
+	}
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		db := storetest.Open(t, dsn)
+		for statement, want := range cases {
+			dir := t.TempDir()
+			execute(t, db, "DELETE FROM audit_records")
+			record(t, open(t, db, dir), make([]audit.Entry, 4)...)
+			execute(t, db, statement)
+			// Carrying on after a restart must not cover the tracks.
+			log := open(t, db, dir)
+			for range 2 {
+				if faults := verify(t, db, dir).Faults; !strings.Contains(strings.Join(faults, "\n"), want) {
+					t.Errorf("%s: got %q, want %q", statement, faults, want)
+				}
+				record(t, log, audit.Entry{})
 			}
-			record(t, log, audit.Entry{})
 		}
+	})
+}
+
+func TestACheckpointVouchesForOtherHosts(t *testing.T) {
+	db, dir := storetest.Open(t, storetest.Postgres(t)), t.TempDir()
+	log, gone := open(t, db, dir), open(t, db, t.TempDir())
+	record(t, gone, make([]audit.Entry, 3)...)
+	record(t, open(t, db, t.TempDir()), audit.Entry{})
+	record(t, log, audit.Entry{})
+	if report := verify(t, db, dir); report.Hosts != 3 || report.Unanchored+report.FaultCount != 0 {
+		t.Errorf("got %+v", report)
+	}
+	execute(t, db, "DELETE FROM audit_records WHERE host_id = '"+gone.HostID()+"'")
+	record(t, log, audit.Entry{})
+	if faults := verify(t, db, dir).Faults; len(faults) != 1 || !strings.Contains(faults[0], gone.HostID()+`": records 1 to 3 were removed`) {
+		t.Errorf("got %q", faults)
 	}
 }
 

@@ -5,8 +5,11 @@ package audit
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/trace"
@@ -76,16 +79,18 @@ func (record) TableName() string { return "audit_records" }
 
 // Log is one host's end of the audit.
 type Log struct {
-	db   *store.DB
-	key  []byte
-	host string
-	dir  string
+	signer
+	db  *store.DB
+	dir string
 
 	// head is the last link written, or nil if it has to be read. Only the store's writer uses it.
 	head *link
-	// committed is a recent link that is known to be on disk; saved is the one in the checkpoint.
+	// committed is a recent link that is known to be on disk.
 	committed atomic.Pointer[link]
-	saved     atomic.Pointer[link]
+
+	saving sync.Mutex
+	// saved is what the checkpoint holds.
+	saved heads
 }
 
 // Open continues the chain of the host whose data folder is dir.
@@ -94,11 +99,12 @@ func Open(db *store.DB, dir string, key []byte) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{db: db, key: key, host: host, dir: dir}
-	checkpoint, err := l.readCheckpoint()
-	l.saved.Store(&checkpoint)
-	l.committed.Store(&checkpoint)
-	return l, err
+	l := &Log{signer: signer{key, host}, db: db, dir: dir}
+	if l.saved, err = l.readCheckpoint(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	l.committed.Store(new(l.saved[host]))
+	return l, l.Checkpoint()
 }
 
 // HostID names this host among those that share the database.
@@ -138,7 +144,7 @@ func (l *Log) Commit(ctx context.Context, change func(*store.Tx) error, entries 
 
 func (l *Log) prepare(ctx context.Context, e Entry) (record, error) {
 	r := record{
-		HostID: l.host, TenantID: e.Tenant, ActorID: e.Actor, Type: e.Type,
+		HostID: l.host, TenantID: e.Tenant, ActorID: storable(e.Actor), Type: e.Type,
 		ConversationID: storable(e.ConversationID), ProposalID: storable(e.ProposalID), ToolInvocationID: storable(e.ToolInvocationID),
 		Summary: storable(e.Summary), Needs: strings.Join(e.Needs, " "),
 	}

@@ -26,6 +26,8 @@ const (
 	Audit    Purpose = "audit"
 	Settings Purpose = "settings"
 	Revision Purpose = "revision"
+	// Fingerprint is no secret: the database keeps it to recognise the key.
+	Fingerprint Purpose = "fingerprint"
 )
 
 // Ring gives one key per purpose.
@@ -39,6 +41,14 @@ func Open(dataDir, configured string) (ring Ring, err error) {
 	return Ring{secret: []byte(configured)}, err
 }
 
+// Existing is like [Open], but generates nothing.
+func Existing(dataDir, configured string) (ring Ring, err error) {
+	if configured == "" {
+		configured, err = Recall(filepath.Join(dataDir, SecretFile))
+	}
+	return Ring{secret: []byte(configured)}, err
+}
+
 // For returns the 32-byte key of a purpose.
 func (r Ring) For(purpose Purpose) []byte {
 	mac := hmac.New(sha256.New, r.secret)
@@ -48,10 +58,16 @@ func (r Ring) For(purpose Purpose) []byte {
 
 // Remember returns the value that a private file holds, first storing fresh if there is no such file.
 func Remember(path, fresh string) (string, error) {
-	data, err := os.ReadFile(path)
+	value, err := Recall(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fresh, renameio.WriteFile(path, []byte(fresh+"\n"), 0o600)
 	}
+	return value, err
+}
+
+// Recall returns the value that [Remember] stored.
+func Recall(path string) (string, error) {
+	data, err := os.ReadFile(path)
 	value := strings.TrimSpace(string(data))
 	if err == nil && value == "" {
 		err = fmt.Errorf("%s is empty; restore it from a backup", path)

@@ -38,7 +38,10 @@ type intent struct {
 
 func (intent) TableName() string { return "apply_intents" }
 
-func (i *intent) remove(tx *store.Tx) error { return tx.Delete(i).Error }
+// remove ends the proposal's intent, which by now may be a later one than i: none may outlive its proposal's approval.
+func (i *intent) remove(tx *store.Tx) error {
+	return tx.Where("proposal_id = ?", i.ProposalID).Delete(&intent{}).Error
+}
 
 var errBusy = sdk.Errorf(sdk.Conflict,
 	"A write to this workflow is under way, or was sent and never answered. Weaver finds out by reading and never writes twice. Apply again in a minute.")

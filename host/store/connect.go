@@ -4,11 +4,16 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"runtime"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/driver/postgres"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
@@ -31,30 +36,44 @@ func IsPostgres(dsn string) bool {
 
 // Connect opens a database. Unless durable, SQLite may lose its last commits in a power cut, and stays consistent.
 func Connect(dsn string, durable bool) (*Pools, error) {
-	pools := &Pools{Postgres: IsPostgres(dsn)}
-	dialector := func() gorm.Dialector { return postgres.Open(dsn) }
-	if !pools.Postgres {
-		synchronous := "NORMAL"
-		if durable {
-			synchronous = "FULL"
-		}
-		file := "file:" + (&url.URL{Path: dsn}).EscapedPath() +
-			"?_journal_mode=WAL&_busy_timeout=10000&_txlock=immediate&_stmt_cache_size=128&_synchronous=" + synchronous
-		dialector = func() gorm.Dialector { return sqlite.Open(file) }
+	options := "_journal_mode=WAL&_txlock=immediate&_stmt_cache_size=128&_synchronous=NORMAL"
+	if durable {
+		options = strings.Replace(options, "NORMAL", "FULL", 1)
 	}
+	pools := &Pools{Postgres: IsPostgres(dsn)}
 	var err error
-	if pools.Writer, err = pool(dialector(), 1); err != nil {
+	if pools.Writer, err = pool(dsn, options, 1); err != nil {
 		return nil, err
 	}
-	if pools.Reader, err = pool(dialector(), min(max(4, runtime.GOMAXPROCS(0)), 16)); err != nil {
+	if pools.Reader, err = pool(dsn, options, min(max(4, runtime.GOMAXPROCS(0)), 16)); err != nil {
 		return nil, errors.Join(err, closePool(pools.Writer))
 	}
 	return pools, nil
 }
 
-func pool(dialector gorm.Dialector, size int) (*gorm.DB, error) {
+func dialector(dsn, sqliteOptions string) (gorm.Dialector, error) {
+	if !IsPostgres(dsn) {
+		return sqlite.Open("file:" + (&url.URL{Path: dsn}).EscapedPath() + "?_busy_timeout=10000&" + sqliteOptions), nil
+	}
+	server, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		return nil, errors.New("database is not a valid PostgreSQL URL") // The cause may quote the password.
+	}
+	server.ConnectTimeout = cmp.Or(server.ConnectTimeout, serverTimeout)
+	return postgres.New(postgres.Config{Conn: stdlib.OpenDB(*server, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// A host that freezes or is cut off in a transaction would otherwise keep its locks from all the others.
+		_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", serverTimeout.Milliseconds()))
+		return err
+	}))}), nil
+}
+
+func pool(dsn, sqliteOptions string, size int) (*gorm.DB, error) {
+	driver, err := dialector(dsn, sqliteOptions)
+	if err != nil {
+		return nil, err
+	}
 	// GORM's logger would print the values in statements.
-	db, err := gorm.Open(dialector, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, TranslateError: true})
+	db, err := gorm.Open(driver, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, TranslateError: true})
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +84,16 @@ func pool(dialector gorm.Dialector, size int) (*gorm.DB, error) {
 	conns.SetMaxOpenConns(size)
 	conns.SetMaxIdleConns(size)
 	return db, nil
+}
+
+// dropIdle closes the connections that are not in use.
+func (p *Pools) dropIdle() {
+	for _, db := range []*gorm.DB{p.Reader, p.Writer} {
+		if conns, err := db.DB(); err == nil {
+			conns.SetMaxIdleConns(0)
+			conns.SetMaxIdleConns(conns.Stats().MaxOpenConnections)
+		}
+	}
 }
 
 // Close closes all connections.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/jackc/pgx/v5/pgconn"
 	"gorm.io/gorm"
 
 	"github.com/weaver/weaver/sdk"
@@ -15,14 +16,20 @@ import (
 
 const (
 	maxGroup = 512
-	// serverTimeout ends a transaction on a database server that has stopped answering.
+	// serverTimeout ends a read or a transaction on a database server that has stopped answering.
 	serverTimeout = 10 * time.Second
+	// deadlockDetected is the SQLSTATE with which PostgreSQL ends one of two transactions that wait for each other.
+	deadlockDetected = "40P01"
 )
+
+var errUnavailable = sdk.Errorf(sdk.StoreUnavailable,
+	"Weaver cannot use its database, and does nothing that it cannot record. An operator should check the disk or the database server; the host's log has the cause.")
 
 // DB is the migrated database. All writes go through one goroutine, which commits them in groups.
 type DB struct {
-	pools *Pools
-	log   hclog.Logger
+	pools  *Pools
+	log    hclog.Logger
+	health health
 
 	mu      sync.RWMutex // Held for writing to close jobs.
 	closed  bool
@@ -54,6 +61,9 @@ func Open(ctx context.Context, dsn string, log hclog.Logger) (*DB, error) {
 		return nil, errors.Join(err, pools.Close())
 	}
 	db := &DB{pools: pools, log: log, jobs: make(chan job, maxGroup), stopped: make(chan struct{})}
+	if err := db.watch(dsn); err != nil {
+		return nil, errors.Join(err, pools.Close())
+	}
 	go db.run()
 	return db, nil
 }
@@ -61,13 +71,31 @@ func Open(ctx context.Context, dsn string, log hclog.Logger) (*DB, error) {
 // Shared reports whether other hosts may be using the database too.
 func (db *DB) Shared() bool { return db.pools.Postgres }
 
-// Read returns a handle for queries. Pass their errors through [DB.Failed].
-func (db *DB) Read(ctx context.Context) *gorm.DB { return db.pools.Reader.WithContext(ctx) }
+// Read returns a handle for the queries of one moment. Pass their errors through [DB.Failed].
+func (db *DB) Read(ctx context.Context) *gorm.DB {
+	if !db.Shared() {
+		return db.pools.Reader.WithContext(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
+	context.AfterFunc(ctx, cancel)
+	reader := db.pools.Reader.WithContext(ctx)
+	if db.condition() == silent {
+		reader.Error = errUnavailable
+	}
+	return reader
+}
 
 // Write runs write in a transaction and returns once that is on disk, or has failed. It cannot
-// be cancelled. write must be quick, and may run twice, since a group that fails is retried one by one.
+// be cancelled. write must be quick, and may run more than once, since another write of its group may fail.
 // An *sdk.Error from write is returned as it is; any other failure is sdk.StoreUnavailable.
 func (db *DB) Write(write func(*Tx) error) error {
+	if db.condition() == silent {
+		return errUnavailable
+	}
+	return db.Failed(db.submit(write))
+}
+
+func (db *DB) submit(write func(*Tx) error) error {
 	j := job{write: write, done: make(chan error, 1)}
 	db.mu.RLock()
 	if db.closed {
@@ -76,7 +104,7 @@ func (db *DB) Write(write func(*Tx) error) error {
 		db.jobs <- j
 	}
 	db.mu.RUnlock()
-	return db.Failed(<-j.done)
+	return <-j.done
 }
 
 // Failed logs a database's error and returns one that is fit for a caller. It passes on nil and an *sdk.Error.
@@ -84,13 +112,17 @@ func (db *DB) Failed(err error) error {
 	if _, known := errors.AsType[*sdk.Error](err); known || err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	db.log.Error("the database failed", "error", err)
-	return sdk.Errorf(sdk.StoreUnavailable,
-		"Weaver cannot use its database, and does nothing that it cannot record. An operator should check the disk or the database server; the host's log has the cause.")
+	// An outage is logged once, not for each call that it refuses.
+	if db.Healthy() {
+		db.log.Error("the database failed", "error", err)
+	}
+	db.suspect()
+	return errUnavailable
 }
 
 // Close finishes the queued writes and disconnects.
 func (db *DB) Close() error {
+	db.health.stop()
 	db.mu.Lock()
 	if !db.closed {
 		db.closed = true
@@ -108,16 +140,38 @@ func (db *DB) run() {
 		for range len(db.jobs) {
 			group = append(group, <-db.jobs)
 		}
-		culprit, err := db.commit(group)
-		for i, j := range group {
-			// Where one write failed, the others may still succeed. A failed commit may have landed, so it is not repeated.
-			if culprit >= 0 && len(group) > 1 && !errors.Is(err, context.DeadlineExceeded) {
-				_, own := db.commit(group[i : i+1])
-				j.done <- own
-			} else {
-				j.done <- err
-			}
+		if db.condition() != silent {
+			db.settle(group)
+			continue
 		}
+		for _, j := range group {
+			j.done <- errUnavailable
+		}
+	}
+}
+
+// settle commits a group in order, and tells each write its outcome. A write that fails costs the others one more commit.
+func (db *DB) settle(group []job) {
+	for size := len(group); len(group) > 0; {
+		culprit, err := db.commit(group[:size])
+		server, _ := errors.AsType[*pgconn.PgError](err)
+		switch {
+		case culprit < 0 || errors.Is(err, context.DeadlineExceeded):
+			// A failed commit may have landed, so it is not repeated.
+		case server != nil && server.Code == deadlockDetected:
+			size = 1 // Another host has gone first.
+			continue
+		case culprit > 0:
+			size = culprit // It may have failed because of those before it, whose fate is not known yet.
+			continue
+		default:
+			size = 1
+		}
+		for _, j := range group[:size] {
+			j.done <- err
+		}
+		group = group[size:]
+		size = len(group)
 	}
 }
 

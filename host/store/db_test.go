@@ -1,10 +1,13 @@
 package store_test
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -77,4 +80,71 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestHostsThatStartTogetherAgreeOnOneKey(t *testing.T) {
+	dsn := storetest.Postgres(t)
+	var bound atomic.Int32
+	var wg sync.WaitGroup
+	for key := range byte(3) {
+		wg.Go(func() {
+			db, err := store.Open(t.Context(), dsn, hclog.NewNullLogger())
+			if err == nil {
+				defer db.Close()
+				err = db.BindKey([]byte{key})
+			}
+			if err == nil {
+				bound.Add(1)
+			} else if !errors.Is(err, store.ErrOtherKey) {
+				t.Error(err)
+			}
+		})
+	}
+	if wg.Wait(); bound.Load() != 1 {
+		t.Errorf("%d keys were accepted", bound.Load())
+	}
+}
+
+func TestInspectRefusesAnotherKeyAndCreatesNothing(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		for range 2 {
+			if _, err := store.Inspect(t.Context(), dsn, []byte("key")); err == nil {
+				t.Fatal("a database that does not exist was opened")
+			}
+		}
+		if err := storetest.Open(t, dsn).BindKey([]byte("key")); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := store.Inspect(t.Context(), dsn, []byte("other")); !errors.Is(err, store.ErrOtherKey) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestADeadlockBetweenHostsFailsNeither(t *testing.T) {
+	dsn := storetest.Postgres(t)
+	hosts := []*store.DB{storetest.Open(t, dsn), storetest.Open(t, dsn)}
+	if err := errors.Join(execute(hosts[0], "CREATE TABLE counts (id BIGINT, n BIGINT)"), execute(hosts[0], "INSERT INTO counts VALUES (0, 0), (1, 0)")); err != nil {
+		t.Fatal(err)
+	}
+	var locked, wg sync.WaitGroup
+	locked.Add(len(hosts))
+	for i, db := range hosts {
+		meet := sync.OnceFunc(func() { locked.Done(); locked.Wait() })
+		wg.Go(func() {
+			err := db.Write(func(tx *store.Tx) error {
+				first := tx.Exec("UPDATE counts SET n = n + 1 WHERE id = ?", i).Error
+				meet()
+				return cmp.Or(first, tx.Exec("UPDATE counts SET n = n + 1 WHERE id = ?", 1-i).Error)
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	var counts []int
+	if err := hosts[0].Read(t.Context()).Table("counts").Pluck("n", &counts).Error; err != nil || !slices.Equal(counts, []int{2, 2}) {
+		t.Errorf("got %v, %v", counts, err)
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+	"gorm.io/gorm"
 )
 
 //go:embed migrations/*.sql
@@ -22,9 +23,19 @@ func migrate(ctx context.Context, pools *Pools) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		err = fmt.Errorf("the database has schema version %d, and this Weaver knows up to %d: upgrade Weaver, or restore a backup", current, known)
+	return checkSchema(pools.Reader.WithContext(ctx))
+}
+
+// checkSchema refuses a schema that a later release wrote. It changes nothing.
+func checkSchema(db *gorm.DB) error {
+	var current int
+	if err := db.Table(goose.DefaultTablename).Select("MAX(version_id)").Scan(&current).Error; err != nil {
+		return fmt.Errorf("read the schema version of Weaver's database: %w", err)
+	}
+	// Migrations are numbered from 1, without gaps.
+	known, err := migrations.ReadDir("migrations")
+	if err == nil && current > len(known) {
+		err = fmt.Errorf("the database has schema version %d, and this Weaver knows up to %d: upgrade Weaver, or restore a backup", current, len(known))
 	}
 	return err
 }
