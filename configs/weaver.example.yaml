@@ -22,6 +22,12 @@ tenants:
     # Reading is on from the start. Proposals are off until they are enabled, here or by an admin.
     enable: [proposals]
 
+# Export traces over OTLP/HTTP. See docs/operations.md, also for /metrics.
+# tracing:
+#   endpoint: http://127.0.0.1:4318
+#   headers: {authorization: "Bearer ${COLLECTOR_TOKEN}"}
+#   sampleRatio: 1
+
 # Chat needs a model; tools, proposals and MCP work without one. See docs/models.md.
 # model:
 #   provider: byok

@@ -58,7 +58,7 @@ func (s *Server) writeProblem(w http.ResponseWriter, err error) {
 	switch {
 	case !known:
 		status = http.StatusInternalServerError
-		s.Log.Error("a request failed", "error", err)
+		s.Log.Error("a request failed", "error", err, "trace_id", w.Header().Get(traceHeader))
 	case status == http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	case status == http.StatusTooManyRequests:

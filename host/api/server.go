@@ -18,6 +18,7 @@ import (
 	"github.com/weaver/weaver/host/gateway"
 	"github.com/weaver/weaver/host/proposal"
 	"github.com/weaver/weaver/host/registry"
+	"github.com/weaver/weaver/host/telemetry"
 	"github.com/weaver/weaver/host/tenant"
 	"github.com/weaver/weaver/sdk"
 )
@@ -34,6 +35,8 @@ type Server struct {
 	Audit      *audit.Log
 	Registry   *registry.Registry
 	Enablement *enablement.Store
+	Tracer     telemetry.Tracer
+	Metrics    http.Handler
 	// Ready reports whether the host should get traffic.
 	Ready func() bool
 	// Recording reports whether the database takes writes, without which no call is answered.
@@ -45,7 +48,7 @@ func (s *Server) Handler() http.Handler {
 	gin.SetMode(gin.ReleaseMode)
 	engine := gin.New()
 	engine.HandleMethodNotAllowed = true
-	engine.Use(s.survivePanics)
+	engine.Use(s.observe, s.survivePanics)
 	engine.NoRoute(func(c *gin.Context) {
 		s.fail(c, sdk.Errorf(sdk.NotFound, "There is no such route. The API is under /ai."))
 	})
@@ -63,7 +66,7 @@ func (s *Server) survivePanics(c *gin.Context) {
 		case http.ErrAbortHandler: //nolint:errorlint // net/http compares the value itself.
 			panic(cause)
 		default:
-			s.Log.Error("a request panicked", "route", c.FullPath(), "cause", cause, "stack", string(debug.Stack()))
+			s.Log.Error("a request panicked", "route", c.FullPath(), "trace_id", c.Writer.Header().Get(traceHeader), "cause", cause, "stack", string(debug.Stack()))
 			s.fail(c, sdk.Errorf(sdk.Internal, "The host failed on this request; its log has the cause."))
 		}
 	}()

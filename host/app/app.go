@@ -86,6 +86,10 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	a.onClose(log.Checkpoint)
 	a.background(func(ctx context.Context) { a.checkpoint(ctx, log) })
 
+	if err := a.openTelemetry(ctx, cfg, log.HostID()); err != nil {
+		return err
+	}
+
 	grants, err := enablement.Open(ctx, db, log, ring.For(keys.Settings))
 	if err != nil {
 		return err

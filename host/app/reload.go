@@ -27,6 +27,7 @@ func (a *App) Reload(ctx context.Context, cfg *config.Config) error {
 	keep(a.Log, "secretKey", old.SecretKey, &cfg.SecretKey)
 	keep(a.Log, "log.json", old.Log.JSON, &cfg.Log.JSON)
 	keep(a.Log, "mcpServers", old.MCPServers, &cfg.MCPServers)
+	keep(a.Log, "tracing", old.Tracing, &cfg.Tracing)
 	keep(a.Log, "plugins", old.Plugins, &cfg.Plugins)
 	cfg.Plugins.Timeout = timeout
 

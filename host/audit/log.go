@@ -125,6 +125,7 @@ func (l *Log) Commit(ctx context.Context, change func(*store.Tx) error, entries 
 		}
 	}
 	var last *link
+	written := observe(ctx, entries)
 	err := l.db.Write(func(tx *store.Tx) (err error) {
 		if change != nil {
 			err = change(tx)
@@ -134,6 +135,7 @@ func (l *Log) Commit(ctx context.Context, change func(*store.Tx) error, entries 
 		}
 		return err
 	})
+	written(err)
 	for err == nil && last != nil {
 		if seen := l.committed.Load(); seen.Sequence >= last.Sequence || l.committed.CompareAndSwap(seen, last) {
 			break

@@ -81,7 +81,8 @@ func (t *turn) run() {
 	defer deadline.Stop()
 
 	t.read = t.inputBytes()
-	state, err := t.provider.Run(t.ctx, &t.input, t)
+	ctx, ended := t.observe()
+	state, err := t.provider.Run(ctx, &t.input, t)
 	switch {
 	case err != nil && t.ctx.Err() != nil:
 		err = context.Cause(t.ctx)
@@ -95,6 +96,7 @@ func (t *turn) run() {
 	if err == nil && len(t.messages) == 1 {
 		err = sdk.Errorf(sdk.ProviderUnavailable, "The model gave an empty answer. Ask again.")
 	}
+	ended(err)
 	events := t.finish(state, err)
 	// A client that hears of the end may start the next turn at once.
 	t.release()

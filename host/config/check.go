@@ -60,6 +60,7 @@ func (c *Config) check() error {
 	}
 	c.Auth.check(ck, c.Tenants)
 	c.Gateway.check(ck, c.Tenants)
+	c.Tracing.check(ck)
 	c.Plugins.check(ck)
 	c.checkMCPServers(ck)
 	c.Chat.check(ck)

@@ -18,9 +18,10 @@ type Config struct {
 	// Database is a PostgreSQL URL; without it, Weaver uses SQLite in DataDir.
 	Database string `yaml:"database"`
 	// SecretKey replaces the key that Weaver generates in DataDir. Hosts that share a database need the same one.
-	SecretKey string `yaml:"secretKey"`
-	TLS       TLS    `yaml:"tls"`
-	Log       Log    `yaml:"log"`
+	SecretKey string  `yaml:"secretKey"`
+	TLS       TLS     `yaml:"tls"`
+	Log       Log     `yaml:"log"`
+	Tracing   Tracing `yaml:"tracing"`
 
 	Plugins    Plugins              `yaml:"plugins"`
 	Auth       Auth                 `yaml:"auth"`
@@ -91,6 +92,7 @@ func Default() *Config {
 		Listen:  "127.0.0.1:8080",
 		DataDir: "data",
 		Log:     Log{Level: "info"},
+		Tracing: Tracing{SampleRatio: 1},
 		Plugins: defaultPlugins(),
 		Chat:    defaultChat(),
 		Limits: Limits{

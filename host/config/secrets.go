@@ -22,6 +22,7 @@ func (c *Config) Secrets() []string {
 	for _, server := range c.MCPServers {
 		secrets = append(secrets, server.Secrets()...)
 	}
+	secrets = append(secrets, c.Tracing.secrets()...)
 	for _, token := range c.Auth.Tokens {
 		secrets = append(secrets, token.Token)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/weaver/weaver/host/scope"
 	"github.com/weaver/weaver/host/service"
 	"github.com/weaver/weaver/host/store"
+	"github.com/weaver/weaver/host/telemetry"
 	"github.com/weaver/weaver/host/tenant"
 	"github.com/weaver/weaver/sdk"
 )
@@ -89,12 +90,14 @@ type Answer struct {
 }
 
 // Invoke runs a tool. An error is always a redacted *sdk.Error.
-func (g *Gate) Invoke(ctx context.Context, request Request) (*Answer, error) {
+func (g *Gate) Invoke(ctx context.Context, request Request) (_ *Answer, err error) {
 	request.CallID = cmp.Or(request.CallID, store.NewID())
 	t, err := g.Tenants.Get(request.Caller.Tenant)
 	if err != nil {
 		return nil, err
 	}
+	ctx, ended := g.observe(ctx, t.Name, request.Tool)
+	defer func() { ended(err) }()
 	call := &call{Request: request, tenant: t, redactor: t.Redactor(), started: time.Now()}
 	arguments, argumentsErr := cleanArguments(request.Arguments, call.redactor)
 	if call.Arguments = arguments; request.Observer.Started != nil {
@@ -162,7 +165,9 @@ func (g *Gate) run(ctx context.Context, call *call, plugin *registry.Plugin, ses
 	var raw *sdk.RawResult
 	lease, err := g.Registry.Acquire(ctx, plugin.Name, call.tenant.Name)
 	if err == nil {
+		ctx, span := telemetry.StartCall(ctx, "plugin", plugin.Name)
 		raw, err = lease.Endpoint.Handle(ctx, request, session)
+		span.End(err)
 		lease.Release()
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -77,7 +77,7 @@ func (g *Gateway) build(cfg *config.Config) *routes {
 		r.handler = cors.New(cors.Options{
 			AllowedOrigins: cfg.Gateway.Origins, AllowedHeaders: []string{"*"}, AllowCredentials: true, MaxAge: 600,
 			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
-			ExposedHeaders: []string{"Content-Disposition", "Retry-After", "Mcp-Session-Id"},
+			ExposedHeaders: []string{"Content-Disposition", "Retry-After", "Mcp-Session-Id", "Weaver-Trace-Id"},
 		}).Handler(r.handler)
 	}
 	return r

@@ -2,7 +2,9 @@ package wire
 
 import (
 	"context"
+	"strings"
 
+	"github.com/weaver/weaver/host/telemetry"
 	pluginv1 "github.com/weaver/weaver/proto/weaver/plugin/v1"
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -28,6 +30,15 @@ var services = map[pluginv1.Service]service{
 	pluginv1.Service_SERVICE_PROPOSE:     typed(sdk.Host.Propose),
 	pluginv1.Service_SERVICE_PROGRESS:    typed(progress),
 }
+
+// serviceNames name the services' spans.
+var serviceNames = func() map[pluginv1.Service]string {
+	names := map[pluginv1.Service]string{}
+	for id := range services {
+		names[id] = strings.ToLower(strings.TrimPrefix(id.String(), "SERVICE_"))
+	}
+	return names
+}()
 
 //nolint:revive // The host comes first, as in a method expression.
 func catalog(host sdk.Host, ctx context.Context, _ struct{}) (*workflow.Catalog, error) {
@@ -58,7 +69,9 @@ func answer(ctx context.Context, host sdk.Host, request *pluginv1.ServiceRequest
 	if !ok {
 		return failure(sdk.Errorf(sdk.InvalidArgument, "This host has no service %s. The plugin needs a newer Weaver.", request.GetService()))
 	}
+	ctx, span := telemetry.Start(ctx, "service", serviceNames[request.GetService()])
 	reply, err := serve(ctx, host, request.GetJson())
+	span.End(err)
 	if err != nil {
 		return failure(err)
 	}

@@ -19,9 +19,13 @@ var built struct {
 
 // binaries builds the programs once, with the race detector if the tests have it, and returns
 // their folder. That stays the same between runs, so unchanged programs are not linked again.
+// WEAVER_TEST_BINARIES names a folder of installed programs to test instead.
 func binaries(t testing.TB) string {
 	t.Helper()
 	built.Do(func() {
+		if built.dir = os.Getenv("WEAVER_TEST_BINARIES"); built.dir != "" {
+			return
+		}
 		race := testenv.Races()
 		built.dir = testenv.Repo(t, ".tools", fmt.Sprintf("e2e-race-%t", race))
 		build := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-w", "-o", built.dir+string(os.PathSeparator), "./cmd/...")

@@ -149,7 +149,7 @@ func merge(base, over any) any {
 	return over
 }
 
-var listening = regexp.MustCompile(`listening: url=(\S+)`)
+var listening = regexp.MustCompile(`listening(?:: url=|".*"url":")([^\s"]+)`)
 
 // Start runs the host and waits until it is ready.
 func (h *host) Start() {
@@ -160,6 +160,7 @@ func (h *host) Start() {
 	defer log.Close()
 	command := weaver(h.t, "serve", "--config", h.Path("weaver.yaml"))
 	command.Env, command.Stdout, command.Stderr = append(command.Env, h.env...), log, log
+	command.Dir = os.TempDir() // A host needs nothing of the checkout.
 	must(h.t, command.Start())
 	exited := make(chan error, 1)
 	h.Process, h.exited = command.Process, exited

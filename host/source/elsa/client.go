@@ -43,6 +43,7 @@ func newClient(tenant string, cfg config.ElsaSource) *client {
 	concurrency := cmp.Or(cfg.Concurrency, defaultConcurrency)
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = concurrency
+	address, _ := url.Parse(cfg.URL) // The configuration has checked it.
 	return &client{
 		base:         strings.TrimRight(cfg.URL, "/"),
 		tenant:       tenant,
@@ -50,7 +51,7 @@ func newClient(tenant string, cfg config.ElsaSource) *client {
 		slots:        make(lock, concurrency),
 		retrying: &retryablehttp.Client{
 			HTTPClient: &http.Client{
-				Transport: transport,
+				Transport: observed{transport, strings.TrimRight(address.Path, "/")},
 				Timeout:   cmp.Or(cfg.Timeout, defaultTimeout),
 				// A redirect would carry the credential, or a login's password, to wherever it points.
 				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
