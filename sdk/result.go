@@ -48,7 +48,9 @@ func encodeResult[Item any](r Result[Item], err error) (*RawResult, error) {
 		Truncated: r.Truncated || r.Cursor != "", Cursor: r.Cursor, Evidence: r.Evidence, Warnings: r.Warnings,
 	}
 	for i, item := range r.Items {
-		if raw.Items[i], err = jsontree.Encode(item); err != nil {
+		if encoded, ok := any(&r.Items[i]).(*jsontext.Value); ok && len(*encoded) > 0 {
+			raw.Items[i] = *encoded // The host checks it.
+		} else if raw.Items[i], err = jsontree.Encode(item); err != nil {
 			return nil, err
 		}
 	}

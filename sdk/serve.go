@@ -30,7 +30,7 @@ func Serve(p *Plugin) {
 				grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes),
 				grpc.MaxSendMsgSize(pluginv1.MaxMessageBytes),
 				// Workers keep their grown stacks, and fixed windows spare a ping per call.
-				grpc.NumStreamWorkers(8),
+				grpc.NumStreamWorkers(32),
 				grpc.StaticStreamWindowSize(pluginv1.WindowBytes),
 				grpc.StaticConnWindowSize(pluginv1.WindowBytes),
 			)...)

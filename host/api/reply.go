@@ -77,11 +77,21 @@ func (s *Server) write(w http.ResponseWriter, status int, contentType string, re
 		s.writeProblem(w, err)
 		return
 	}
+	writeBody(w, status, contentType, body)
+}
+
+func writeBody(w http.ResponseWriter, status int, contentType string, parts ...[]byte) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
 	header := w.Header()
 	header.Set("Content-Type", contentType)
-	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("Content-Length", strconv.Itoa(size))
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // A client that has left needs no answer.
+	for _, part := range parts {
+		_, _ = w.Write(part) // A client that has left needs no answer.
+	}
 }

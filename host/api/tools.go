@@ -1,12 +1,15 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/weaver/weaver/host/auth"
 	"github.com/weaver/weaver/host/gate"
 	"github.com/weaver/weaver/sdk"
+	"github.com/weaver/weaver/sdk/jsontree"
 )
 
 func (s *Server) listTools(c *gin.Context, caller *auth.Caller) (any, error) {
@@ -22,11 +25,11 @@ type invocation struct {
 	Attachments []sdk.Attachment `json:"attachments"`
 }
 
+// invoked is what a reply has before the members of the result.
 type invoked struct {
-	ToolName   string         `json:"toolName"`
-	ToolCallID string         `json:"toolCallId"`
-	Status     gate.Status    `json:"status"`
-	Result     jsontext.Value `json:",embed"`
+	ToolName   string      `json:"toolName"`
+	ToolCallID string      `json:"toolCallId"`
+	Status     gate.Status `json:"status"`
 }
 
 func (s *Server) invokeTool(c *gin.Context, caller *auth.Caller) (any, error) {
@@ -43,5 +46,12 @@ func (s *Server) invokeTool(c *gin.Context, caller *auth.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return invoked{ToolName: request.Tool, ToolCallID: answer.ToolCallID, Status: gate.Completed, Result: answer.Result}, nil
+	head, err := jsontree.Encode(invoked{ToolName: request.Tool, ToolCallID: answer.ToolCallID, Status: gate.Completed})
+	if err != nil {
+		return nil, err
+	}
+	// The two objects are joined as text, since the encoder would read the result twice more.
+	head[len(head)-1] = ','
+	writeBody(c.Writer, http.StatusOK, "application/json", head, answer.Result[1:])
+	return nil, nil
 }

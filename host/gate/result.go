@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,10 +43,10 @@ func redactResult(raw *sdk.RawResult, session *service.Session, redactor *redact
 	r.Items, r.Evidence = first(r.Items, most), first(r.Evidence, most+maxNotes)
 	r.Warnings = slices.Concat(first(r.Warnings, most+maxNotes), session.Warnings)
 	for i, item := range r.Items {
-		if !item.IsValid(jsontext.AllowDuplicateNames(true)) {
+		var err error
+		if r.Items[i], err = redactItem(item, redactor); err != nil {
 			return nil, fmt.Errorf("item %d is not JSON", i)
 		}
-		r.Items[i] = redactor.JSON(item)
 	}
 	for i, warning := range r.Warnings {
 		r.Warnings[i] = sdk.Clip(redactor.Text(warning), maxWarningBytes)
@@ -59,11 +60,46 @@ func redactResult(raw *sdk.RawResult, session *service.Session, redactor *redact
 	return r, nil
 }
 
+// redactItem returns valid JSON without white space, which later steps copy unread.
+func redactItem(item jsontext.Value, redactor *redact.Redactor) (jsontext.Value, error) {
+	if err := item.Format(jsontext.AllowDuplicateNames(true)); err != nil {
+		return nil, err
+	}
+	redacted := redactor.JSON(item)
+	if bytes.Equal(redacted, item) {
+		return item, nil
+	}
+	return jsontree.Encode(jsontext.Value(redacted))
+}
+
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
 func (r *Result) encode() (jsontext.Value, error) {
 	r.Returned = len(r.Items)
-	return jsontree.Encode(r)
+	frame := *r
+	frame.Items = nil
+	encoded, err := jsontree.Encode(&frame)
+	if err != nil {
+		return nil, err
+	}
+	// Only the summary comes earlier, and quotes in it are escaped.
+	const opening = `,"items":[`
+	at := bytes.Index(encoded, []byte(opening)) + len(opening)
+	out := append(make([]byte, 0, len(encoded)+sizeOf(r.Items)), encoded[:at]...)
+	for i, item := range r.Items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, item...)
+	}
+	return append(out, encoded[at:]...), nil
+}
+
+func sizeOf(items []jsontext.Value) (size int) {
+	for _, item := range items {
+		size += len(item) + len(",")
+	}
+	return size
 }
 
 // fit encodes the result in at most limit bytes. It gives up notes, then whole items, then the
@@ -86,10 +122,7 @@ func (r *Result) fit(limit int, paging func() sdk.Paging) (jsontext.Value, error
 		return limit - len(encoded) - len(fmt.Sprint(kept)), err
 	}
 
-	size := 0
-	for _, item := range items {
-		size += len(item) + len(",")
-	}
+	size := sizeOf(items)
 	for kept := len(items); ; kept-- {
 		room, err := frame(kept, "")
 		switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -136,6 +137,8 @@ func (db *DB) Close() error {
 func (db *DB) run() {
 	defer close(db.stopped)
 	for first := range db.jobs {
+		// Calls that are ready to run get to join the group. On an idle host this returns at once.
+		runtime.Gosched()
 		group := []job{first}
 		for range len(db.jobs) {
 			group = append(group, <-db.jobs)

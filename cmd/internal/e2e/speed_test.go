@@ -113,7 +113,7 @@ func (s *scorecard) start(b *testing.B) {
 		h.Start()
 		_, err := search.overREST(c)(n)
 		took := time.Since(began)
-		interleave(b, 20, search.overREST(c), validateSteps(10).overREST(c))
+		interleave(b, 10, search.overREST(c), validateSteps(100).overREST(c))
 		c.Invoke("workflows.getDefinition", `{"definitionId":"order-intake"}`).Item()
 		c.Invoke("instances.diagnose", `{"instanceId":"order-1056"}`).Item()
 		ourMemory = append(ourMemory, megabytes(b, "Pss:", h.Process.Pid))
@@ -124,7 +124,7 @@ func (s *scorecard) start(b *testing.B) {
 		defer peer.stop()
 		_, err := searchNodes.ofPeer(peer)(n)
 		took := time.Since(began)
-		interleave(b, 20, searchNodes.ofPeer(peer), validateNodes(10).ofPeer(peer))
+		interleave(b, 10, searchNodes.ofPeer(peer), validateNodes(100).ofPeer(peer))
 		theirMemory = append(theirMemory, megabytes(b, "Pss:", peer.Process.Pid))
 		return took, err
 	})
