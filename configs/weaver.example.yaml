@@ -33,3 +33,11 @@ tenants:
 #   provider: byok
 #   name: your-model
 #   settings: {api: openai-compatible, baseUrl: "http://127.0.0.1:11434/v1"}
+
+# These are the defaults; docs/limits.md has the rest.
+# limits:
+#   callsPerMinute: 6000        # for each actor; 0 is no limit
+#   maxBodyBytes: 8388608
+#   bodyTimeout: 1m             # for a request to arrive
+#   maxRequests: 2000           # under way, for each tenant
+#   maxPendingBytes: 33554432   # the bodies of those together

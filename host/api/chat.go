@@ -16,9 +16,6 @@ import (
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
-// streamWriteTimeout drops a reader that has stopped reading. It can resume.
-const streamWriteTimeout = 30 * time.Second
-
 func (s *Server) chatRoutes(ai *gin.RouterGroup) {
 	ai.POST("/chat", s.signedIn(s.sendMessage))
 	ai.GET("/conversations", s.signedIn(s.listConversations))
@@ -87,6 +84,7 @@ func lastEventID(c *gin.Context) (*int64, error) {
 
 // serveStream writes server-sent events. A stream that breaks has no one left to tell why.
 func serveStream(c *gin.Context, stream *chat.Stream) {
+	becomeStream(c)
 	header := c.Writer.Header()
 	header.Set("Content-Type", "text/event-stream")
 	header.Set("Cache-Control", "no-store, no-transform")
@@ -107,7 +105,7 @@ func serveStream(c *gin.Context, stream *chat.Stream) {
 			}
 			frames = fmt.Appendf(frames, "id: %d\nevent: %s\ndata: %s\n\n", event.Sequence, event.Type, data)
 		}
-		_ = control.SetWriteDeadline(time.Now().Add(streamWriteTimeout))
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // The connection is gone, as the next write shows.
 		if _, err := c.Writer.Write(frames); err != nil {
 			return err

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -11,7 +12,13 @@ import (
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
-const methodNotAllowed sdk.Code = "method-not-allowed"
+const (
+	methodNotAllowed sdk.Code = "method-not-allowed"
+	requestTimeout   sdk.Code = "request-timeout"
+)
+
+// writeTimeout drops a client that has stopped reading. A stream can resume.
+const writeTimeout = 30 * time.Second
 
 // statuses is the one place where a code becomes an HTTP status. A code that a plugin made up is a 500.
 var statuses = map[sdk.Code]int{
@@ -23,6 +30,7 @@ var statuses = map[sdk.Code]int{
 	sdk.ToolDisabled:          http.StatusForbidden,
 	sdk.NotFound:              http.StatusNotFound,
 	methodNotAllowed:          http.StatusMethodNotAllowed,
+	requestTimeout:            http.StatusRequestTimeout,
 	sdk.Conflict:              http.StatusConflict,
 	sdk.StaleBaseline:         http.StatusConflict,
 	sdk.TooLarge:              http.StatusRequestEntityTooLarge,
@@ -90,6 +98,7 @@ func writeBody(w http.ResponseWriter, status int, contentType string, parts ...[
 	header.Set("Content-Length", strconv.Itoa(size))
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // It fails only on a closed connection.
 	w.WriteHeader(status)
 	for _, part := range parts {
 		_, _ = w.Write(part) // A client that has left needs no answer.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,6 @@ import (
 const (
 	defaultListLimit = 100
 	maxListLimit     = 1000
-	bodyTimeout      = time.Minute
 )
 
 // readBytes reads a body of bounded size, less its byte order mark and outer white space.
@@ -34,16 +34,19 @@ func (s *Server) readBytes(c *gin.Context) ([]byte, error) {
 	if c.Request.ContentLength > limit {
 		return nil, tooLarge()
 	}
-	// A deadline for the whole connection would cut streams, so it covers the body alone.
-	control := http.NewResponseController(c.Writer)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	_, refused := errors.AsType[*sdk.Error](err)
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
 		return nil, tooLarge()
-	} else if err != nil {
+	case refused:
+		return nil, err
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, sdk.Errorf(requestTimeout,
+			"The request body did not arrive within %s. Send it again, or have limits.bodyTimeout raised.", s.Config.Load().Limits.BodyTimeout)
+	case err != nil:
 		return nil, sdk.Errorf(sdk.InvalidArgument, "The request body did not arrive whole. Send it again.")
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))), nil
 }
 

@@ -26,14 +26,14 @@ func (s *Server) routes(root *gin.Engine) {
 
 	ai.GET("/proposals", s.signedIn(s.listProposals))
 	ai.GET("/proposals/:id", s.signedIn(byID(s.Proposals.Get)))
-	ai.POST("/proposals/:id/approve", s.signedIn(byID(s.Proposals.Approve)))
-	ai.POST("/proposals/:id/reject", s.signedIn(s.rejectProposal))
-	ai.POST("/proposals/:id/apply", s.signedIn(byID(s.Proposals.Apply)))
-	ai.POST("/proposals/:id/revert", s.signedIn(byID(s.Proposals.Revert)))
+	ai.POST("/proposals/:id/approve", s.signedIn(s.throttled(byID(s.Proposals.Approve))))
+	ai.POST("/proposals/:id/reject", s.signedIn(s.throttled(s.rejectProposal)))
+	ai.POST("/proposals/:id/apply", s.signedIn(s.throttled(byID(s.Proposals.Apply))))
+	ai.POST("/proposals/:id/revert", s.signedIn(s.throttled(byID(s.Proposals.Revert))))
 
 	ai.GET("/admin/plugins", s.signedIn(s.listPlugins))
-	ai.PUT("/admin/plugins/:name", s.signedIn(s.setPlugin))
-	ai.PUT("/admin/tools/:name", s.signedIn(s.setTool))
+	ai.PUT("/admin/plugins/:name", s.signedIn(s.throttled(s.setPlugin)))
+	ai.PUT("/admin/tools/:name", s.signedIn(s.throttled(s.setTool)))
 
 	ai.GET("/audit", s.signedIn(s.listAudit))
 }

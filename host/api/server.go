@@ -41,6 +41,8 @@ type Server struct {
 	Ready func() bool
 	// Recording reports whether the database takes writes, without which no call is answered.
 	Recording func() bool
+
+	admissions admissions
 }
 
 // Handler returns the routes.
@@ -81,7 +83,12 @@ func (s *Server) signedIn(handle route) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		var reply any
 		caller, err := s.caller(c)
+		var admitted *ticket
 		if err == nil {
+			admitted, err = s.admit(c, caller.Tenant)
+		}
+		if err == nil {
+			defer admitted.giveBack()
 			reply, err = handle(c, caller)
 		}
 		if err != nil {

@@ -59,7 +59,11 @@ type signedIn struct {
 func (s signIn) login(c *gin.Context) {
 	var body credentials
 	var token string
-	err := s.readBody(c, &body)
+	admitted, err := s.admit(c, nobody)
+	if err == nil {
+		defer admitted.giveBack()
+		err = s.readBody(c, &body)
+	}
 	if err == nil {
 		token, err = s.token(c.Request.Context(), body)
 	}

@@ -28,6 +28,7 @@ func (a *App) Reload(ctx context.Context, cfg *config.Config) error {
 	keep(a.Log, "log.json", old.Log.JSON, &cfg.Log.JSON)
 	keep(a.Log, "mcpServers", old.MCPServers, &cfg.MCPServers)
 	keep(a.Log, "tracing", old.Tracing, &cfg.Tracing)
+	keep(a.Log, "limits.bodyTimeout", old.Limits.BodyTimeout, &cfg.Limits.BodyTimeout)
 	keep(a.Log, "plugins", old.Plugins, &cfg.Plugins)
 	cfg.Plugins.Timeout = timeout
 

@@ -58,7 +58,9 @@ func (a *App) URL() string { return a.config.Load().PublicURL }
 func (a *App) Serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler: a.api.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: a.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+		// This covers bodies that no route reads too. It ends with the body, so it cuts no stream.
+		ReadTimeout: a.config.Load().Limits.BodyTimeout,
+		ErrorLog:    a.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(a.listener) }()

@@ -47,6 +47,8 @@ func (c *Config) check() error {
 	ck.require(limits.MaxItems > 0 && limits.MaxAttachments > 0, "limits.maxItems and limits.maxAttachments must be positive")
 	ck.require(min(limits.MaxResultBytes, limits.MaxContextBytes, limits.MaxBodyBytes) >= 1024,
 		"limits.maxResultBytes, limits.maxContextBytes and limits.maxBodyBytes must be at least 1024")
+	ck.require(limits.MaxRequests > 0 && limits.MaxPendingBytes > 0 && limits.BodyTimeout > 0,
+		"limits.maxRequests, limits.maxPendingBytes and limits.bodyTimeout must be positive")
 	ck.require(limits.CallsPerMinute >= 0, "limits.callsPerMinute cannot be negative; 0 is no limit")
 
 	ck.require(len(c.Tenants) > 0, "tenants: add at least one, with its source")

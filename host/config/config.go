@@ -73,6 +73,11 @@ type Limits struct {
 	CallsPerMinute int `yaml:"callsPerMinute"`
 	MaxBodyBytes   int `yaml:"maxBodyBytes"`
 	MaxAttachments int `yaml:"maxAttachments"`
+	// BodyTimeout is how long a request may take to arrive.
+	BodyTimeout time.Duration `yaml:"bodyTimeout"`
+	// MaxRequests and MaxPendingBytes bound a tenant's requests under way on one host, and their bodies together.
+	MaxRequests     int `yaml:"maxRequests"`
+	MaxPendingBytes int `yaml:"maxPendingBytes"`
 }
 
 // Proposals configures the proposal lifecycle.
@@ -97,7 +102,7 @@ func Default() *Config {
 		Chat:    defaultChat(),
 		Limits: Limits{
 			MaxItems: 25, MaxResultBytes: 64 << 10, MaxContextBytes: 128 << 10, CallsPerMinute: 6000,
-			MaxBodyBytes: 8 << 20, MaxAttachments: 20,
+			MaxBodyBytes: 8 << 20, MaxAttachments: 20, BodyTimeout: time.Minute, MaxRequests: 2000, MaxPendingBytes: 32 << 20,
 		},
 		Proposals: Proposals{TTL: 14 * 24 * time.Hour},
 	}

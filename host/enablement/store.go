@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gorm.io/gorm/clause"
+
 	"github.com/weaver/weaver/host/audit"
 	"github.com/weaver/weaver/host/store"
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -148,13 +150,21 @@ func (s *Store) commit(ctx context.Context, edits []edit, entries ...audit.Entry
 	return s.load(context.WithoutCancel(ctx))
 }
 
-// claimRow also locks the row, so hosts that change it at once take turns.
-const claimRow = `INSERT INTO plugin_decisions (tenant_id, plugin, revision, decision, settings) VALUES (?, ?, 1, '{}', '')
-	ON CONFLICT (tenant_id, plugin) DO UPDATE SET revision = plugin_decisions.revision + 1 RETURNING *`
+// claim raises a row's revision, which also locks it, so hosts that change it at once take turns.
+func claim(tx *store.Tx, tenant, plugin string) (r row, err error) {
+	err = tx.Clauses(clause.OnConflict{
+		Columns:   []clause.Column{{Name: "tenant_id"}, {Name: "plugin"}},
+		DoUpdates: clause.Set{{Column: clause.Column{Name: "revision"}, Value: clause.Expr{SQL: "plugin_decisions.revision + 1"}}},
+	}).Create(&row{TenantID: tenant, Plugin: plugin, Revision: 1, Decision: "{}"}).Error
+	if err == nil {
+		err = tx.Take(&r, "tenant_id = ? AND plugin = ?", tenant, plugin).Error
+	}
+	return r, err
+}
 
 func (s *Store) apply(tx *store.Tx, e edit) error {
-	var r row
-	if err := tx.Raw(claimRow, e.tenant, e.plugin).Scan(&r).Error; err != nil {
+	r, err := claim(tx, e.tenant, e.plugin)
+	if err != nil {
 		return err
 	}
 	d, err := s.decode(r)

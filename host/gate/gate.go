@@ -99,12 +99,15 @@ func (g *Gate) Invoke(ctx context.Context, request Request) (_ *Answer, err erro
 	ctx, ended := g.observe(ctx, t.Name, request.Tool)
 	defer func() { ended(err) }()
 	call := &call{Request: request, tenant: t, redactor: t.Redactor(), started: time.Now()}
+	tool, err := g.admit(call)
+	if errors.Is(err, sdk.RateLimited) {
+		request.Arguments = nil // A flood must cost neither the work of redacting them nor their room in the audit.
+	}
 	arguments, argumentsErr := cleanArguments(request.Arguments, call.redactor)
 	if call.Arguments = arguments; request.Observer.Started != nil {
 		request.Observer.Started(summarize(arguments))
 	}
 
-	tool, err := g.admit(call)
 	if err == nil {
 		err = cmp.Or(argumentsErr, checkArguments(tool, arguments))
 	}
@@ -132,7 +135,7 @@ func (g *Gate) admit(call *call) (*registry.Tool, error) {
 		return tool, err
 	}
 	call.Caller = caller
-	if err := cmp.Or(caller.Require(auth.Chat), g.Throttle(caller)); err != nil {
+	if err := cmp.Or(g.Throttle(caller), caller.Require(auth.Chat)); err != nil {
 		return tool, err
 	}
 	p, err := g.policy(snapshot, call.tenant, caller, call.Agent)

@@ -92,7 +92,7 @@ func (c *call) toolEntry(tool *registry.Tool, answer *Answer, err error) audit.E
 	if !c.ran || o.Status == Denied {
 		entry.Type, entry.Summary = audit.ToolDenied, fmt.Sprintf("%s was refused %s: %s.", c.Caller.Actor, o.ToolName, o.Code)
 	}
-	if behavior == sdk.RecordNone {
+	if behavior == sdk.RecordNone || !c.ran && o.Code == sdk.RateLimited {
 		return entry
 	}
 	if d.Arguments = c.Arguments; len(c.Arguments) > maxRecordedArguments {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 	"gorm.io/gorm"
@@ -86,12 +87,18 @@ func isCorrupt(err error) bool {
 
 // read runs queries. It must not be nested in itself or in write.
 func (x *Index) read(ctx context.Context, run func(db *gorm.DB) error) error {
-	return x.use(ctx, func(pools *store.Pools) error { return run(pools.Reader.WithContext(ctx)) })
+	return x.use(ctx, func(pools *store.Pools) error {
+		ctx, cancel := x.bound(ctx)
+		defer cancel()
+		return run(pools.Reader.WithContext(ctx))
+	})
 }
 
 // write runs a transaction. It must not be nested in itself or in read.
 func (x *Index) write(ctx context.Context, run func(tx *gorm.DB) error) error {
 	return x.use(ctx, func(pools *store.Pools) error {
+		ctx, cancel := x.bound(ctx)
+		defer cancel()
 		return pools.Writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 			if x.postgres { // A commit that a crash undoes is made again by the next sync.
 				if err := tx.Exec("SET LOCAL synchronous_commit = off").Error; err != nil {
@@ -101,6 +108,16 @@ func (x *Index) write(ctx context.Context, run func(tx *gorm.DB) error) error {
 			return run(tx)
 		})
 	})
+}
+
+// serverTimeout keeps a connection that has gone silent from ending the sync for good.
+const serverTimeout = 20 * time.Second
+
+func (x *Index) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if !x.postgres {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, serverTimeout)
 }
 
 // use replaces a file that turns out to be damaged with an empty one, which the tenants then fill.

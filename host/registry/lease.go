@@ -74,6 +74,10 @@ func (f *family) slotsFor(tenant string, kind sdk.Kind) *slots {
 	defer f.registry.mu.Unlock()
 	// The kind may be learnt, or change, after the first call.
 	seat := string(kind) + " " + f.seat(tenant)
+	// Only a configured limit is the process's. Under the default, one tenant's slow calls take no slot of another's.
+	if f.options.MaxCalls == 0 {
+		seat = string(kind) + " " + tenant
+	}
 	if f.slots[seat] == nil {
 		limit := toolCalls
 		if kind == sdk.KindProvider {
