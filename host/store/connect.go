@@ -83,17 +83,11 @@ func pool(dsn, sqliteOptions string, size int) (*gorm.DB, error) {
 	}
 	conns.SetMaxOpenConns(size)
 	conns.SetMaxIdleConns(size)
-	return db, nil
-}
-
-// dropIdle closes the connections that are not in use.
-func (p *Pools) dropIdle() {
-	for _, db := range []*gorm.DB{p.Reader, p.Writer} {
-		if conns, err := db.DB(); err == nil {
-			conns.SetMaxIdleConns(0)
-			conns.SetMaxIdleConns(conns.Stats().MaxOpenConnections)
-		}
+	if IsPostgres(dsn) {
+		// After a failover idle connections may be dead, and each would cost a caller the wait to find out.
+		conns.SetConnMaxIdleTime(serverTimeout / 2)
 	}
+	return db, nil
 }
 
 // Close closes all connections.

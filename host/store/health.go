@@ -76,12 +76,9 @@ func (db *DB) watch(dsn string) (err error) {
 
 func (db *DB) probe(ctx context.Context) (condition, error) {
 	if db.Shared() {
-		if err := db.ping(ctx); err != nil {
-			// The other connections may be dead too, and each would cost a caller the wait to find out.
-			db.pools.dropIdle()
-			if errors.Is(err, context.DeadlineExceeded) {
-				return silent, err
-			}
+		if err := db.ping(ctx); errors.Is(err, context.DeadlineExceeded) {
+			return silent, err
+		} else if err != nil {
 			return refusing, err
 		}
 		db.health.condition.CompareAndSwap(int32(silent), int32(refusing))
