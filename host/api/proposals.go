@@ -16,10 +16,12 @@ func (s *Server) listProposals(c *gin.Context, caller *auth.Caller) (any, error)
 	return s.Proposals.List(c.Request.Context(), caller, filter, w)
 }
 
+type rejection struct {
+	Reason string `json:"reason,omitzero"`
+}
+
 func (s *Server) rejectProposal(c *gin.Context, caller *auth.Caller) (any, error) {
-	var body struct {
-		Reason string `json:"reason"`
-	}
+	var body rejection
 	if err := s.readBody(c, &body); err != nil {
 		return nil, err
 	}

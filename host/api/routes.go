@@ -9,6 +9,7 @@ import (
 func (s *Server) routes(root *gin.Engine) {
 	root.GET("/healthz", s.health)
 	root.GET("/readyz", s.readiness)
+	root.GET("/openapi.json", s.openAPI)
 	root.GET("/metrics", s.signedIn(s.metrics))
 	console.Mount(root)
 

@@ -49,7 +49,7 @@ func (s signIn) options(c *gin.Context) {
 type credentials struct {
 	Username string `json:"username"`
 	Password string `json:"password"`
-	Tenant   string `json:"tenant"`
+	Tenant   string `json:"tenant,omitzero"`
 }
 
 type signedIn struct {

@@ -20,9 +20,9 @@ func (s *Server) listTools(c *gin.Context, caller *auth.Caller) (any, error) {
 }
 
 type invocation struct {
-	Arguments   jsontext.Value   `json:"arguments"`
-	Agent       string           `json:"agent"`
-	Attachments []sdk.Attachment `json:"attachments"`
+	Arguments   jsontext.Value   `json:"arguments,omitzero"`
+	Agent       string           `json:"agent,omitzero"`
+	Attachments []sdk.Attachment `json:"attachments,omitzero"`
 }
 
 // invoked is what a reply has before the members of the result.
