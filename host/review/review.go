@@ -98,8 +98,7 @@ func (r Reviewer) judge(b baseline, edited *workflow.Document, renames map[strin
 	if b.raw != nil && workflow.HasErrors(found) {
 		found = validate.Excuse(found, validate.Check(b.raw, r.Env), renames)
 	}
-	diff := workflow.Compare(b.document, redacted, r.Env.Catalog, renames)
-	risks := workflow.Risks(b.document, redacted, r.Env.Catalog, renames)
+	diff, risks := workflow.Assess(b.document, redacted, r.Env.Catalog, renames)
 	if b.raw != nil {
 		risks = slices.Insert(risks, 0, redirections(b.document, redacted, restored.Kept, diff, renames)...)
 	}

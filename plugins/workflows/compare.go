@@ -33,11 +33,8 @@ func compare(ctx context.Context, call *sdk.Call, in compareInput) (sdk.Result[c
 	if err != nil {
 		return sdk.Result[compareItem]{}, err
 	}
-	item := compareItem{
-		From: from.version(), To: to.version(),
-		Diff:  *workflow.Compare(from.Document, to.Document, to.catalog, nil),
-		Risks: workflow.Risks(from.Document, to.Document, to.catalog, nil),
-	}
+	diff, risks := workflow.Assess(from.Document, to.Document, to.catalog, nil)
+	item := compareItem{From: from.version(), To: to.version(), Diff: *diff, Risks: risks}
 	result := sdk.Result[compareItem]{
 		Summary:  fmt.Sprintf("From %s to %s: %s.", from.title(), to.title(), item.tally()),
 		Evidence: []sdk.Evidence{evidence(from.DefinitionID, from.Version), evidence(to.DefinitionID, to.Version)},

@@ -75,3 +75,22 @@ func TestErrorsNameTheCauseAndQuoteNoValue(t *testing.T) {
 		}
 	}
 }
+
+// Parts of a tree lie side by side in memory, and keys are shared.
+func TestGrowingOnePartSparesTheOthers(t *testing.T) {
+	const objects = 50
+	original := "[" + strings.Repeat(`{"a\u0062":[1],"":2,"ab\"":3},`, objects) + "0]"
+	parsed, err := jsontree.Parse([]byte(original))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tree := range []*jsontree.Node{parsed.Clone(), parsed} {
+		for _, object := range tree.Items[:objects] {
+			list := object.Set("c", nil).Get("ab")
+			list.Items = append(list.Items, jsontree.NewInt(4))
+		}
+		if got, want := string(tree.JSON()), "["+strings.Repeat(`{"ab":[1,4],"":2,"ab\"":3,"c":null},`, objects)+"0]"; got != want {
+			t.Errorf("got %s", got)
+		}
+	}
+}

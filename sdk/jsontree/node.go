@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is the JSON type of a node.
@@ -71,7 +72,7 @@ func (n *Node) Index(key string) int {
 	fields := n.Fields()
 	for i := len(fields) - 1; i >= 0; i-- {
 		switch k := fields[i].Key; {
-		case len(k) != len(key):
+		case len(k) != len(key), k != "" && k[0]|0x20 != key[0]|0x20 && k[0] < utf8.RuneSelf && key[0] < utf8.RuneSelf:
 		case k == key:
 			return i
 		case found < 0 && strings.EqualFold(k, key):
@@ -98,6 +99,9 @@ func (n *Node) Set(key string, value *Node) *Node {
 	if i := n.Index(key); i >= 0 {
 		n.Members[i].Value = value
 	} else {
+		if n.Members == nil {
+			n.Members = make([]Member, 0, 4)
+		}
 		n.Members = append(n.Members, Member{key, value})
 	}
 	return n
@@ -147,16 +151,19 @@ func (n *Node) Int() int {
 func (n *Node) True() bool { return strings.EqualFold(strings.TrimSpace(n.Str()), "true") }
 
 // Clone returns a deep copy.
-func (n *Node) Clone() *Node {
+func (n *Node) Clone() *Node { return new(arena).clone(n) }
+
+func (a *arena) clone(n *Node) *Node {
 	if n == nil {
 		return nil
 	}
-	c := &Node{Kind: n.Kind, Text: n.Text, Items: slices.Clone(n.Items), Members: slices.Clone(n.Members)}
+	c := a.node(n.Kind, n.Text)
+	c.Items, c.Members = a.items.copyOf(n.Items), a.members.copyOf(n.Members)
 	for i, item := range c.Items {
-		c.Items[i] = item.Clone()
+		c.Items[i] = a.clone(item)
 	}
 	for i, m := range c.Members {
-		c.Members[i].Value = m.Value.Clone()
+		c.Members[i].Value = a.clone(m.Value)
 	}
 	return c
 }

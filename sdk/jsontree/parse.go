@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -78,22 +77,25 @@ func (n *Node) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 // UnmarshalJSON does the same for encoding/json.
 func (n *Node) UnmarshalJSON(data []byte) error { return Decode(data, n) }
 
-// parser allocates nodes in blocks and gathers children on shared stacks.
+// parser gathers children on shared stacks, and allocates each key about once.
 type parser struct {
-	block   []Node
-	made    int
-	items   []*Node
-	members []Member
+	arena
+	openItems   []*Node
+	openMembers []Member
+	keys        [64]string
 }
 
-func (p *parser) node(kind Kind, text string) *Node {
-	if len(p.block) == 0 {
-		p.block = make([]Node, min(p.made+2, 128))
+// key returns the text of a quoted key.
+func (p *parser) key(quoted jsontext.Value) string {
+	text := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(text, '\\') >= 0 {
+		text, _ = jsontext.AppendUnquote(nil, quoted) // The decoder has checked it.
 	}
-	n := &p.block[0]
-	p.block, p.made = p.block[1:], p.made+1
-	n.Kind, n.Text = kind, text
-	return n
+	known := &p.keys[(len(text)*7+int(quoted[1])*3+int(quoted[len(quoted)-2]))%len(p.keys)]
+	if *known != string(text) {
+		*known = string(text)
+	}
+	return *known
 }
 
 func (p *parser) value(dec *jsontext.Decoder, depth int) (*Node, error) {
@@ -121,37 +123,36 @@ func (p *parser) value(dec *jsontext.Decoder, depth int) (*Node, error) {
 }
 
 func (p *parser) object(dec *jsontext.Decoder, depth int) (*Node, error) {
-	start := len(p.members)
-	for {
-		token, err := dec.ReadToken()
+	start := len(p.openMembers)
+	for dec.PeekKind() != '}' {
+		quoted, err := dec.ReadValue()
 		if err != nil {
 			return nil, err
 		}
-		if token.Kind() == '}' {
-			n := p.node(Object, "")
-			n.Members, p.members = slices.Clone(p.members[start:]), p.members[:start]
-			return n, nil
-		}
-		key := token.String()
+		key := p.key(quoted)
 		value, err := p.value(dec, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		p.members = append(p.members, Member{key, value})
+		p.openMembers = append(p.openMembers, Member{key, value})
 	}
+	n := p.node(Object, "")
+	n.Members, p.openMembers = p.members.copyOf(p.openMembers[start:]), p.openMembers[:start]
+	_, err := dec.ReadToken()
+	return n, err
 }
 
 func (p *parser) array(dec *jsontext.Decoder, depth int) (*Node, error) {
-	start := len(p.items)
+	start := len(p.openItems)
 	for dec.PeekKind() != ']' {
 		item, err := p.value(dec, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		p.items = append(p.items, item)
+		p.openItems = append(p.openItems, item)
 	}
 	n := p.node(Array, "")
-	n.Items, p.items = slices.Clone(p.items[start:]), p.items[:start]
+	n.Items, p.openItems = p.items.copyOf(p.openItems[start:]), p.openItems[:start]
 	_, err := dec.ReadToken()
 	return n, err
 }

@@ -90,11 +90,8 @@ func (d *Data) review(ctx context.Context, change sdk.Change) (*sdk.Review, *wor
 		found = validate.Excuse(found, validate.Check(baseline, env), edited.Renames)
 	}
 	found = slices.Concat(edited.Diagnostics, found)
-	return &sdk.Review{
-		Valid: !workflow.HasErrors(found), Diagnostics: found,
-		Diff:  workflow.Compare(baseline, edited.Document, catalog, edited.Renames),
-		Risks: workflow.Risks(baseline, edited.Document, catalog, edited.Renames),
-	}, edited.Document, nil
+	diff, risks := workflow.Assess(baseline, edited.Document, catalog, edited.Renames)
+	return &sdk.Review{Valid: !workflow.HasErrors(found), Diagnostics: found, Diff: diff, Risks: risks}, edited.Document, nil
 }
 
 // baseline returns the workflow that a change starts from, or nil for a new one.

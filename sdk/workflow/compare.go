@@ -11,7 +11,10 @@ import (
 // Compare returns what differs between two workflows, layout aside. With a nil before,
 // everything but a root flowchart is added. Renames maps old activity ids to new ones.
 func Compare(before, after *Document, c *Catalog, renames map[string]string) *Diff {
-	x := newComparison(before, after, c, renames)
+	return newComparison(before, after, c, renames).diff()
+}
+
+func (x *comparison) diff() *Diff {
 	diff := &Diff{
 		AddedActivityIDs: []string{}, RemovedActivityIDs: []string{}, ChangedActivityIDs: []string{}, Activities: []ActivityChange{},
 		Variables:  declarationChanges(x.before.Get("variables"), x.after.Get("variables")),

@@ -122,7 +122,7 @@ func TestRisks(t *testing.T) {
 	} {
 		baseline, c := awkward(t), sampleCatalog(t)
 		edited := cleanEdit(t, baseline, operations(t, test.operations), c)
-		risks := workflow.Risks(baseline, edited.Document, c, edited.Renames)
+		_, risks := workflow.Assess(baseline, edited.Document, c, edited.Renames)
 		var got []string
 		for _, risk := range risks {
 			got = append(got, risk.Code+" "+risk.ActivityID)

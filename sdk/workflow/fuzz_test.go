@@ -26,8 +26,7 @@ func checkDocument(t *testing.T, data []byte, c *workflow.Catalog) {
 		return
 	}
 	_, _, _ = doc.Usages(), doc.Routes(), doc.Graph()
-	workflow.Compare(nil, doc, c, nil)
-	workflow.Risks(nil, doc, c, nil)
+	workflow.Assess(nil, doc, c, nil)
 	edited, err := workflow.Edit(doc, workflow.Change{}, c)
 	if err != nil {
 		t.Fatal(err)
@@ -53,8 +52,7 @@ func checkChange(t *testing.T, data []byte, baseline *workflow.Document, c *work
 	for _, d := range edited.Diagnostics {
 		edited.Locate(d)
 	}
-	workflow.Compare(baseline, edited.Document, c, edited.Renames)
-	workflow.Risks(baseline, edited.Document, c, edited.Renames)
+	workflow.Assess(baseline, edited.Document, c, edited.Renames)
 }
 
 // scrambled swaps a few values or keys of a tree for others from it, or for values of other kinds.

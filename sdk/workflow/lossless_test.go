@@ -138,7 +138,7 @@ func TestWhatIsReadAndSentBackChangesNothing(t *testing.T) {
 		if diff := workflow.Compare(doc, doc.Clone(), c, nil); len(diff.Activities)+len(diff.AddedConnections)+len(diff.Variables) > 0 {
 			t.Errorf("differs from itself: %+v", diff)
 		}
-		if risks := workflow.Risks(doc, doc.Clone(), c, nil); len(risks) > 0 {
+		if _, risks := workflow.Assess(doc, doc.Clone(), c, nil); len(risks) > 0 {
 			t.Errorf("risks without a change: %v", risks)
 		}
 	})

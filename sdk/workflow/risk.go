@@ -26,16 +26,15 @@ const (
 	RiskInterfaceChanged     = "interface-changed"
 )
 
-// Risks returns what a reviewer should weigh in the change from before, which
-// is nil for a new workflow, to after. The gravest kinds come first.
-func Risks(before, after *Document, c *Catalog, renames map[string]string) []Risk {
+// Assess returns what [Compare] does, and what a reviewer should weigh in that change, gravest kinds first.
+func Assess(before, after *Document, c *Catalog, renames map[string]string) (*Diff, []Risk) {
 	r := riskFinder{comparison: newComparison(before, after, c, renames), found: []Risk{}}
 	r.authorization()
 	r.triggers()
 	r.outboundHosts()
 	r.scripts()
 	r.contract()
-	return r.found
+	return r.diff(), r.found
 }
 
 type riskFinder struct {

@@ -53,7 +53,7 @@ func BenchmarkDocument(b *testing.B) {
 			{"WholeDraft", edit(doc, workflow.Change{Draft: draft})},
 			{"SetInput", edit(doc, setInput)},
 			{"Compare", func() { workflow.Compare(doc, changed, c, nil) }},
-			{"Risks", func() { workflow.Risks(doc, changed, c, nil) }},
+			{"Assess", func() { workflow.Assess(doc, changed, c, nil) }},
 			{"Usages", func() { doc.Usages() }},
 		} {
 			b.Run(fmt.Sprintf("%s/%d", step.name, n), func(b *testing.B) {

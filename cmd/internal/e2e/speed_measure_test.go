@@ -24,17 +24,20 @@ type timings []time.Duration
 func (t timings) median() time.Duration { return t[len(t)/2] }
 func (t timings) p95() time.Duration    { return t[(len(t)*95-1)/100] }
 
-// interleave calls the probes in turn, so that noise hits them alike, and in a new order each
-// round, so that none always runs in the wake of the same other. A further tenth of the rounds warms up.
-func interleave(b *testing.B, rounds int, probes ...probe) []timings {
+// interleave calls each probe so many times, after a further tenth to warm up. The probes take short turns, so that
+// noise hits them alike, in a new order each time. A turn has several calls, since the first runs in another's wake.
+func interleave(b *testing.B, calls int, probes ...probe) []timings {
 	b.Helper()
 	all, random := make([]timings, len(probes)), rand.New(rand.NewPCG(1, 1))
-	for n, warm := 0, rounds/10+1; n < warm+rounds; n++ {
+	warm, turn := calls/10+1, min(calls/10+1, 20)
+	for first := 0; first < warm+calls; first += turn {
 		for _, i := range random.Perm(len(probes)) {
-			took, err := probes[i](n*len(probes) + i)
-			must(b, err)
-			if n >= warm {
-				all[i] = append(all[i], took)
+			for n := first; n < min(first+turn, warm+calls); n++ {
+				took, err := probes[i](i*(warm+calls) + n)
+				must(b, err)
+				if n >= warm {
+					all[i] = append(all[i], took)
+				}
 			}
 		}
 	}
