@@ -3,6 +3,7 @@ package proposal
 import (
 	"fmt"
 
+	"github.com/weaver/weaver/host/redact"
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
 )
@@ -40,6 +41,10 @@ func dropped(diff *workflow.Diff) (losses []string) {
 
 // survives reports whether kept holds all that sent does.
 func survives(sent, kept *jsontree.Node) bool {
+	// What was kept is hidden, as a variable's default is once a sensitive input reads it.
+	if sent.Str() != "" && redact.IsMarker(kept.Str()) {
+		return true
+	}
 	if sent.Is(jsontree.Null) || sent.Text != kept.Str() || len(sent.Items) != len(kept.List()) {
 		return sent.Is(jsontree.Null)
 	}

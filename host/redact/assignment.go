@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	pairNames    = wordSet("name key")
+	pairNames    = wordSet("name key variable")
 	setters      = wordSet("set with use add")
 	declarations = wordSet("const let var string")
 	typeNames    = wordSet("string str")
@@ -22,7 +22,7 @@ func isCode(v string) bool { return code.MatchString(v) }
 // afterName looks for the value of the secret name at start:end.
 func (sc *scanner) afterName(k kind, start, end int) {
 	lead := sc.before(start)
-	if k == ambiguous && oneOf(lead, "?&") && sc.at(end) == '=' {
+	if k < likely && sc.at(end) == '=' && (oneOf(lead, "?&") || sc.inConnectionString(start)) {
 		k = likely
 	}
 	if sc.element(k, start, end) || pairNames.get(sc.wordBefore(sc.nameStart(start))) && sc.pair(k, end) {
@@ -32,9 +32,19 @@ func (sc *scanner) afterName(k kind, start, end int) {
 	for i < end+3 && (is(sc.at(i), quote) || oneOf(sc.at(i), "]*")) {
 		i++
 	}
+	for _, accessors := range []string{" { get; set; }", " { get; init; }", " { get; }"} {
+		if sc.has(i, accessors) {
+			i += len(accessors)
+		}
+	}
+	if i = sc.skipTags(i); strings.HasSuffix(sc.s[:i], "<td>") {
+		sc.content(min(k, group), i)
+		return
+	}
 	quoted := is(sc.at(end), quote)
 	switch op := sc.skip(i, blank); {
 	case sc.assigned(k, start, i):
+	case k >= token && oneOf(sc.at(i), ",)") && sc.column(k, start, i):
 	case sc.at(op) == ',' && quoted:
 		// Headers.Add("X-Api-Key", "…") gives a value, and ["token", "user"] does not.
 		if sc.before(sc.nameStart(start)-1) != '(' {
@@ -46,8 +56,6 @@ func (sc *scanner) afterName(k kind, start, end int) {
 		if from, to := sc.bare(sc.skip(op+1, blank), loose); sc.at(to) == ']' && isMixed(sc.s[from:to]) {
 			sc.hideValue(k, from, to)
 		}
-	case sc.at(end) == '(':
-		sc.call(k, sc.s[start:end], end+1)
 	case sc.has(end, "'s "):
 		sc.spoken(k, end+len("'s "), false)
 	case op == i:
@@ -55,17 +63,6 @@ func (sc *scanner) afterName(k kind, start, end int) {
 		sc.argument(k, op)
 	default:
 		sc.sentence(k, start, end, op)
-	}
-}
-
-// call handles a function that is named after a secret, given where its arguments start.
-func (sc *scanner) call(k kind, name string, i int) {
-	switch {
-	case k == group && sc.secondArgument(i):
-	case len(name) > 4 && (setters.get(name[:3]) || setters.get(name[:4])):
-		sc.quoted(k, i)
-	default:
-		sc.quoted(min(k, likely), i)
 	}
 }
 
@@ -91,6 +88,11 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		end += 2
 	}
 	value := sc.skip(end, blank)
+	if operator == ":" {
+		if value = sc.skip(sc.skipTags(value), blank); value > end {
+			value = sc.skipTags(value)
+		}
+	}
 	switch operator {
 	case "=", ":", ":=", "=>":
 	case "==", "===", "!=", "!==", "??", "||", "??=", "||=":
@@ -105,11 +107,21 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		return false
 	}
 	if word := sc.word(value); operator == ":" && typeNames.get(word) {
-		if next := sc.skip(value+len(word), blank); sc.at(next) == '=' {
+		next := value + len(word)
+		if sc.at(next) == '?' {
+			next++
+		}
+		if next = sc.skip(next, blank); sc.at(next) == '=' {
 			value = sc.skip(next+1, blank)
 		}
 	}
 	switch c := sc.at(value); {
+	case operator == ":" && oneOf(c, "|>") && is(sc.at(sc.skip(value+1, joiner|blank)), newline):
+		sc.block(k, name, sc.skip(value+1, joiner|blank))
+	case sc.opensQuote(sc.converted(value)) > 0 && sc.converted(value) > value:
+		sc.quoted(max(k, token), sc.converted(value))
+	case is(c, newline) && operator == ":" && sc.has(sc.skip(value, space), "- "):
+		sc.items(k, sc.skip(value, space))
 	case is(c, newline) && operator == ":":
 		// A value on a line of its own must be unmistakable: the next line may as well be another key.
 		if from, to := sc.bare(sc.skip(value, space), loose); isMixed(sc.s[from:to]) && !oneOf(sc.at(to), ":=") && !strings.ContainsAny(strings.TrimRight(sc.s[from:to], "="), ":=") {
@@ -134,8 +146,40 @@ func (sc *scanner) assigned(k kind, name, i int) bool {
 		}
 	default:
 		sc.unquoted(k, name, value, loose)
+		sc.conditional(k, value)
 	}
 	return true
+}
+
+// items hides the items of a YAML list that starts at i, as long as they are unmistakable.
+func (sc *scanner) items(k kind, i int) {
+	for n := 0; n < maxWord && sc.has(i, "- "); n++ {
+		start, end := sc.shellWord(i + len("- "))
+		if v := sc.s[start:end]; !isMixed(v) || name.MatchString(v) || !sc.hideValue(k, start, end) {
+			return
+		}
+		i = sc.skip(end, space|quote)
+	}
+}
+
+// block hides the lines of a YAML block, which begin after the line break at i.
+func (sc *scanner) block(k kind, name, i int) {
+	before := sc.s[max(name-2*maxWord, 0):name]
+	outer := len(before) - strings.LastIndexByte(before, '\n') - 1
+	start := sc.skip(i, space)
+	sc.reads(start)
+	end := start
+	for line := sc.skip(i, newline); sc.skip(line, blank)-line > outer; line = sc.skip(end, newline) {
+		if end = max(end, line); end-start > window {
+			return // That is a file, and the other rules read its lines.
+		}
+		for end-start <= window && sc.at(end) != 0 && !is(sc.s[end], newline) {
+			end++
+		}
+	}
+	if !strings.ContainsAny(strings.TrimRight(sc.s[start:end], "="), ":=") {
+		sc.hideValue(k, start, end)
+	}
 }
 
 // pair handles a name that is itself a value, as in <add key="Password" value="…"/>.
@@ -146,11 +190,16 @@ func (sc *scanner) pair(k kind, i int) bool {
 	if is(sc.s[i], quote) && sc.at(i+1) == '>' && sc.content(k, i+2) {
 		return true
 	}
+	if body := sc.skip(i+1, newline); is(sc.s[i], quote) && strings.Count(sc.s[i:body], "\n") == 2 {
+		// This is a field of a multipart form.
+		from, to := sc.bare(body, loose)
+		return (sc.at(to) == 0 || is(sc.at(to), newline)) && sc.hideValue(k, from, to)
+	}
 	for limit := i + window/2; i < limit && !oneOf(sc.at(i), "}\x00") && !sc.has(i, "/>"); i++ {
 		word := sc.word(i)
 		switch end := i + len(word); {
 		case word == "":
-		case strings.EqualFold(word, "value"):
+		case strings.EqualFold(word, "value"), word == "default":
 			if is(sc.at(end), quote) {
 				end++
 			}
@@ -162,6 +211,25 @@ func (sc *scanner) pair(k kind, i int) bool {
 		}
 	}
 	return false
+}
+
+// markup are the HTML tags that may stand between a name and its value.
+var markup = wordSet("b strong i em code span td th")
+
+// skipTags returns the end of the markup at i.
+func (sc *scanner) skipTags(i int) int {
+	for n := 0; n < 4 && sc.at(i) == '<'; n++ {
+		start := i + 1
+		if sc.at(start) == '/' {
+			start++
+		}
+		tag := sc.word(start)
+		if !markup.get(tag) || sc.at(start+len(tag)) != '>' {
+			break
+		}
+		i = start + len(tag) + 1
+	}
+	return i
 }
 
 // element handles a name that is an XML tag.
@@ -185,7 +253,7 @@ func (sc *scanner) content(k kind, i int) bool {
 	}
 	sc.reads(from)
 	to := from
-	for c := sc.at(to); c != 0 && c != '<' && !sc.has(to, closer); c = sc.at(to) {
+	for c := sc.at(to); c != 0 && (c != '<' || closer != "</" && to-from < window) && !sc.has(to, closer); c = sc.at(to) {
 		// Without a closing tag, <token> stands in a sentence.
 		if to++; c == ' ' && to-from > 2*maxWord {
 			return false
@@ -251,7 +319,7 @@ func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
 	start, end := sc.bare(i, sp)
 	inList := sp == tight && sc.inConnectionString(name)
 	if inList && end > start {
-		end = sc.settingEnd(end)
+		end = sc.settingEnd(name, end)
 	}
 	v := sc.s[start:end]
 	if !k.isSecret(v) || isCode(v) && (!inList || !is(v[0], alnum)) {
@@ -260,7 +328,7 @@ func (sc *scanner) unquoted(k kind, name, i int, sp spacing) {
 	isData := inList || sp == query || sp == tight && (sc.dialect != script || is(lead, quote))
 	switch {
 	case isData && (inList || !oneOf(sc.at(end), ",)") || len(v) > 4 && !camelCase.MatchString(v) && heads.get(v) == harmless):
-	case isMarker(v), isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
+	case IsMarker(v), isMixed(v), isRandom(v, 16), len(v) >= 4 && digit.covers(v):
 	case k == password && sc.dialect != script && sc.passphrase(name, start):
 		return
 	case sc.dialect == script, isCommon(v), camelCase.MatchString(v), !sc.endsClause(end) && !sc.followsLogin(name),

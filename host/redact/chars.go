@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // A class is a set of bytes.
 type class uint16
@@ -14,7 +17,8 @@ const (
 	blank
 	newline
 	quote
-	symbol // Found in passwords, and not in words, names or addresses.
+	symbol   // Found in passwords, and not in words, names or addresses.
+	boundary // Ends a piece of text, as white space and quotes do.
 
 	letter    = lower | upper
 	alnum     = letter | digit
@@ -39,6 +43,11 @@ var classes = func() (table [256]class) {
 			table[b] |= c
 		}
 	}
+	for b := range table {
+		if b == 0 || b >= utf8.RuneSelf || table[b]&(space|quote) != 0 || oneOf(byte(b), `()[]{}<>,;:\`) {
+			table[b] |= boundary
+		}
+	}
 	return table
 }()
 
@@ -57,6 +66,14 @@ func classesOf(s string) (all class) {
 // end returns the end of the run of c's bytes that starts at i.
 func (c class) end(s string, i int) int {
 	for i < len(s) && is(s[i], c) {
+		i++
+	}
+	return i
+}
+
+// next returns the position of the first of c's bytes from i on, or the end of s.
+func (c class) next(s string, i int) int {
+	for i < len(s) && !is(s[i], c) {
 		i++
 	}
 	return i
@@ -126,7 +143,8 @@ func (l *lexicon[T]) words() (words []string) {
 }
 
 func hasSuffixFold(s, suffix string) bool {
-	return len(s) >= len(suffix) && strings.EqualFold(s[len(s)-len(suffix):], suffix)
+	n := len(s) - len(suffix)
+	return n >= 0 && (suffix == "" || s[n]|0x20 == suffix[0]|0x20 && strings.EqualFold(s[n:], suffix))
 }
 
 // A sieve rules out most pairs of bytes, or other small keys, in one step.

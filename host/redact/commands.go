@@ -15,26 +15,33 @@ const (
 	constructor
 	secureString
 	userFlag
-	encoder
+	echo
+	oracle
+	lastArgument
 	account
 )
 
 var keywords = newLexicon(map[keyword]string{
-	basic:        "basic",
-	identified:   "identified",
-	constructor:  "sign createhmac authenticationheadervalue httpbasicauth basicauthenticationheadervalue authenticate authenticateasync",
+	basic:      "basic",
+	identified: "identified",
+	constructor: `sign createhmac authenticationheadervalue httpbasicauth httpbasicauthenticator basicauth setbasicauth withbasicauth
+		basicauthenticationheadervalue authenticate authenticateasync encrypt decrypt`,
 	secureString: "convertto-securestring",
 	userFlag:     "-u --user --proxy-user",
-	encoder:      "btoa",
-	account:      "user username login logon account admin sa root",
+	echo:         "echo printf",
+	lastArgument: "htpasswd add_user change_password authenticate_user mosquitto_passwd",
+	oracle:       "sqlplus expdp impdp rman connect conn",
+	account:      "user username login logon account admin administrator sa root authentication authenticating authenticated bind",
 })
 
 // passwordFlags are the short options that give a password, and the commands in which they do.
 var passwordFlags = map[string][]string{
-	"-p": {"mysql", "mariadb", "sshpass", "mongo", " login ", "7z "},
-	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "_pub ", "_sub ", "zip "},
+	"-p": {"mysql", "mariadb", "sshpass", "mongo", " login ", "7z ", "smbclient", "rabbitmqadmin", "cqlsh", "cypher-shell", "unrar ", "sign ", "dev-certs", "psexec", "PsExec"},
+	"-P": {"sqlcmd", "bcp ", "osql ", "isql ", "_pub ", "_sub ", "zip ", "ipmitool"},
+	"-k": {"nuget ", "openssl enc"},
 	"-a": {"redis-cli"},
-	"-w": {"ldap"},
+	"-w": {"ldap", "-generic-password"},
+	"/p": {"signtool", "cmdkey", "xfreerdp"},
 }
 
 // afterKeyword looks for a secret after the word at start:end.
@@ -43,7 +50,7 @@ func (sc *scanner) afterKeyword(start, end int) {
 	switch keywords.get(word) {
 	case basic:
 		from, to := sc.bare(sc.skip(end, blank), loose)
-		if decoded, err := base64.StdEncoding.DecodeString(sc.s[from:to]); err == nil && isLogin(string(decoded)) {
+		if v := sc.s[from:to]; isLogin(v) || isBase64(v) && isRandom(v, minToken) {
 			sc.hide(from, to)
 		}
 	case identified:
@@ -58,16 +65,27 @@ func (sc *scanner) afterKeyword(start, end int) {
 		sc.quoted(password, sc.skip(end, blank))
 	case userFlag:
 		sc.login(sc.shellWord(sc.skip(end, blank)))
-	case encoder:
-		sc.login(sc.literal(end + 1))
+	case echo:
+		sc.piped(sc.shellWord(sc.skip(end, blank|joiner)))
+	case lastArgument:
+		sc.lastArgument(end)
+	case oracle:
+		from, to := sc.bare(sc.skip(end, blank), loose)
+		if user, rest, ok := strings.Cut(sc.s[from:to], "/"); ok && wordChar.covers(user) && !strings.Contains(rest, "/") {
+			secret := rest[:max(strings.LastIndexByte(rest, '@'), 0)]
+			sc.hideValue(password, from+len(user)+1, from+len(user)+1+len(secret))
+		}
 	case account:
 		if sc.at(end) == '(' {
 			sc.secondArgument(end + 1)
-		} else {
+		} else if sc.before(start-1) != '/' {
 			sc.nearby(harmless, end, nil)
 		}
 	default:
-		if word[0] != '-' || len(word) < 2 {
+		if sc.before(start) == '/' && len(word) == 1 {
+			start, word = start-1, "/"+word
+		}
+		if len(word) < 2 || passwordFlags[word[:2]] == nil {
 			return
 		}
 		line := sc.s[max(start-window/2, 0):start]
@@ -88,19 +106,36 @@ func (sc *scanner) login(start, end int) {
 	}
 }
 
-func isLogin(s string) bool {
-	return len(s) >= 3 && strings.Contains(s, ":") && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == '\uFFFD' })
-}
-
-// secondArgument hides the password in a call such as NetworkCredential(user, "…").
-func (sc *scanner) secondArgument(i int) bool {
-	for limit := i + window/2; i < limit && !oneOf(sc.at(i), ")\n\x00"); i++ {
-		if sc.at(i) == ',' {
-			start, end := sc.literal(sc.skip(i+1, blank))
-			return !isCommon(sc.s[start:end]) && !jargon.MatchString(sc.s[start:end]) && sc.hideValue(password, start, end)
+// lastArgument hides the password that ends a command, after the user's name.
+func (sc *scanner) lastArgument(i int) {
+	for n := 0; n < 6 && sc.at(i) == ' '; n++ {
+		start, end := sc.shellWord(i + 1)
+		if i = sc.skip(end, quote); n > 0 && (sc.at(i) == 0 || is(sc.at(i), newline)) && isMixed(sc.s[start:end]) {
+			sc.hideValue(password, start, end)
 		}
 	}
-	return false
+}
+
+// piped hides the text at start:end if it is piped to a command that reads a password.
+func (sc *scanner) piped(start, end int) {
+	pipe := sc.skip(end, blank|quote)
+	for i := pipe; sc.at(pipe) == '|' && i < pipe+window/2 && !oneOf(sc.at(i), "\n;\x00"); i++ {
+		switch {
+		case sc.has(i, "chpasswd"), sc.has(i, " base64") && !sc.has(i, " base64 -d"):
+			sc.login(start, end)
+			return
+		case sc.has(i, "-stdin"), sc.has(i, "sudo -S"), sc.has(i, "--with-token"), sc.has(i, "secret create"), sc.has(i, "kinit"):
+			sc.hideValue(password, start, end)
+			return
+		}
+	}
+}
+
+// isLogin reports whether encoded is the base64 of user:password.
+func isLogin(encoded string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	s := string(decoded)
+	return err == nil && len(s) >= 3 && strings.Contains(s, ":") && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == '\uFFFD' })
 }
 
 func (sc *scanner) shellWord(i int) (start, end int) {

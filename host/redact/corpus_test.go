@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,6 +35,7 @@ func parse(t testing.TB, text string) *jsontree.Node {
 // A sample is a line of a corpus, with and without its secrets.
 type sample struct {
 	text, want string
+	wantInText string // A hidden number gets no quotes there.
 	isJSON     bool
 }
 
@@ -64,6 +66,7 @@ func corpus(t testing.TB, name string) (samples []sample) {
 			return string(token)
 		})
 		s := sample{text: strings.NewReplacer("«", "", "»", "").Replace(line), want: marked.ReplaceAllString(line, redact.Marker)}
+		s.wantInText = s.want
 		if s.isJSON = json.Valid([]byte(s.text)); s.isJSON && !json.Valid([]byte(s.want)) {
 			s.want = marked.ReplaceAllString(line, `"`+redact.Marker+`"`)
 		}
@@ -80,7 +83,7 @@ func inDotNetString(text string) string {
 func TestCorpus(t *testing.T) {
 	r := newRedactor(t, redact.Rules{})
 	secrets, harmless := 0, 0
-	for _, s := range corpus(t, "corpus.txt") {
+	for _, s := range slices.Concat(corpus(t, "corpus.txt"), corpus(t, "varied.txt")) {
 		if s.text == s.want {
 			harmless++
 		} else {
@@ -99,7 +102,7 @@ func TestCorpus(t *testing.T) {
 			continue
 		}
 		// The same must hold inside a string, and inside JSON inside a string.
-		text, want := s.text, strings.ReplaceAll(s.want, `{"Password":"`+redact.Marker+`"}`, `{"Password":`+redact.Marker+`}`)
+		text, want := s.text, s.wantInText
 		for range 2 {
 			text, want = `{"message":`+inDotNetString(text)+`}`, `{"message":`+inDotNetString(want)+`}`
 			if got := string(r.JSON([]byte(text))); got != want {

@@ -42,12 +42,22 @@ func (m *Masked) Secrets() []string {
 }
 
 // Definition masks a copy of a definition. Each placeholder names its place and depends on no secret's
-// value, so the same definition is always masked the same way. A Typed Redactor writes TypedMarker instead.
+// value, so the same definition is always masked the same way.
 func (r *Redactor) Definition(raw *workflow.Document, c *workflow.Catalog) *Masked {
+	return r.definition(raw, nil, c)
+}
+
+// Edited returns a copy of edited, which is m.Document after an edit, with TypedMarker for each secret that its
+// author wrote. The secrets of m are not sought there: hiding one would confirm a guess.
+func (m *Masked) Edited(edited *workflow.Document) *workflow.Document {
+	return m.redactor.Typed().definition(edited, m.Document, m.catalog).Document
+}
+
+func (r *Redactor) definition(raw, shown *workflow.Document, c *workflow.Catalog) *Masked {
 	m := &Masked{Document: raw.Clone(), redactor: r, catalog: c, secrets: map[string]*secret{}}
 	ordinals := map[string]int{}
 	for round := range rounds {
-		findings := r.findInDefinition(m.Document, c)
+		findings := r.findInDefinition(m.Document, shown, c)
 		if len(findings) == 0 {
 			break
 		}
@@ -92,11 +102,9 @@ func (m *Masked) mask(f finding, place Place, ordinals map[string]int, late bool
 }
 
 // findInDefinition finds the secrets of a definition, and then wherever else they appear in it.
-func (r *Redactor) findInDefinition(d *workflow.Document, c *workflow.Catalog) map[leaf]finding {
-	inputs := map[*jsontree.Node]bool{}
-	for _, a := range d.Activities() {
-		addSensitive(inputs, a.Node, c.Resolve(a.Type, a.Version))
-	}
+func (r *Redactor) findInDefinition(d, shown *workflow.Document, c *workflow.Catalog) map[leaf]finding {
+	inputs := marksOf(d, c)
+	inputs.addSources(d, shown)
 	findings := r.findInTree(d.Tree, inputs)
 	if knowing := r.Knowing(secretsOf(findings)...); knowing != r {
 		findings = knowing.findInTree(d.Tree, inputs)
@@ -106,22 +114,6 @@ func (r *Redactor) findInDefinition(d *workflow.Document, c *workflow.Catalog) m
 		byLeaf[f.leaf] = f
 	}
 	return byLeaf
-}
-
-// addSensitive adds to inputs the members of an activity, or of its state, that its descriptor marks.
-func addSensitive(inputs map[*jsontree.Node]bool, activity *jsontree.Node, d *workflow.Descriptor) {
-	if d == nil {
-		return
-	}
-	for i := range d.Inputs {
-		if in := &d.Inputs[i]; in.IsSensitive {
-			for _, m := range activity.Fields() {
-				if d.Input(m.Key) == in && !in.Clashes() {
-					inputs[m.Value] = true
-				}
-			}
-		}
-	}
 }
 
 // Place is what a placeholder belongs to: a variable, or a property of an activity or of the workflow.

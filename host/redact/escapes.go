@@ -4,6 +4,7 @@ import (
 	"html"
 	"iter"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -13,21 +14,34 @@ import (
 // A view is a text with some layers of escapes undone.
 type view struct {
 	text string
-	// offsets has the position in the original of each byte of text, and of its end.
-	offsets []int32
+	// layers has the escapes that were undone, outermost layer first.
+	layers [][]escape
 }
 
+// An escape stood at from:to, and its meaning stands at start:end.
+type escape struct{ from, to, start, end int32 }
+
+// source returns the position in the original of the byte at i.
 func (v view) source(i int) int {
-	if v.offsets == nil {
-		return i
+	at := int32(i)
+	for _, layer := range slices.Backward(v.layers) {
+		if n := sort.Search(len(layer), func(n int) bool { return layer[n].start > at }); n == 0 {
+			continue
+		} else if e := layer[n-1]; at < e.end {
+			at = e.from
+		} else {
+			at += e.to - e.end
+		}
 	}
-	return int(v.offsets[i])
+	return int(at)
 }
 
 // position is the inverse of source.
 func (v view) position(source int) int {
-	i, _ := slices.BinarySearch(v.offsets, int32(source))
-	return i
+	if source == 0 {
+		return 0
+	}
+	return sort.Search(len(v.text), func(i int) bool { return v.source(i) >= source })
 }
 
 // An escaping is a way to write characters. Its decode reads the escape
@@ -49,6 +63,9 @@ func views(s string) iter.Seq[view] {
 		v := view{text: s}
 		for _, e := range []escaping{backslashes, webEscapes} {
 			for range e.layers {
+				if strings.IndexByte(v.text, e.starts[0]) < 0 && strings.IndexByte(v.text, e.starts[len(e.starts)-1]) < 0 {
+					break
+				}
 				next := e.undo(v)
 				if len(next.text) == len(v.text) {
 					break
@@ -63,15 +80,9 @@ func views(s string) iter.Seq[view] {
 
 // undo removes one layer of escapes. Where there is any, the text gets shorter.
 func (e escaping) undo(v view) view {
-	var text []byte
-	var offsets []int32
+	var text strings.Builder
+	var layer []escape
 	done := 0
-	copyTo := func(end int) {
-		text = append(text, v.text[done:end]...)
-		for ; done < end; done++ {
-			offsets = append(offsets, int32(v.source(done)))
-		}
-	}
 	for i := 0; ; {
 		n := strings.IndexAny(v.text[i:], e.starts)
 		if n < 0 {
@@ -83,22 +94,20 @@ func (e escaping) undo(v view) view {
 			i++
 			continue
 		}
-		if text == nil {
-			text, offsets = make([]byte, 0, len(v.text)), make([]int32, 0, len(v.text))
+		if layer == nil {
+			text.Grow(len(v.text))
 		}
-		copyTo(i)
-		text = append(text, decoded...)
-		for range len(decoded) {
-			offsets = append(offsets, int32(v.source(i)))
-		}
+		text.WriteString(v.text[done:i])
+		layer = append(layer, escape{int32(i), int32(i + size), int32(text.Len()), int32(text.Len() + len(decoded))})
+		text.WriteString(decoded)
 		i += size
 		done = i
 	}
-	if text == nil {
+	if layer == nil {
 		return v
 	}
-	copyTo(len(v.text))
-	return view{string(text), append(offsets, int32(v.source(done)))}
+	text.WriteString(v.text[done:])
+	return view{text.String(), append(slices.Clip(v.layers), layer)}
 }
 
 func decodeBackslash(s string) (text string, size int) {

@@ -5,6 +5,8 @@ import "strings"
 // opensQuote returns the length of the opening quote at i, with the prefix that C# or Python may give it.
 func (sc *scanner) opensQuote(i int) int {
 	switch c := sc.at(i); {
+	case c == '"' && sc.has(i, `"""`) && is(sc.at(i+3), alnum):
+		return 3
 	case is(c, quote):
 		return 1
 	case oneOf(c, "@$Nfrb") && oneOf(sc.at(i+1), `"'`):
@@ -96,11 +98,30 @@ func (sc *scanner) inConnectionString(i int) bool {
 }
 
 // settingEnd extends a connection string's value, which may hold spaces, to the semicolon after it.
-func (sc *scanner) settingEnd(end int) int {
-	for i := end; i < end+maxWord && sc.at(i) != 0 && !is(sc.at(i), newline|quote) && !oneOf(sc.at(i), `=\`); i++ {
-		if sc.at(i) == ';' {
-			return i
+// The last value runs to the closing quote, if the quotes hold nothing but settings.
+func (sc *scanner) settingEnd(name, end int) int {
+	for i := end; i < end+maxWord && sc.at(i) != 0 && !is(sc.at(i), newline) && !oneOf(sc.at(i), `=\`); i++ {
+		if is(sc.s[i], quote) {
+			before := sc.s[max(name-window/2, 0):name]
+			open := strings.LastIndexByte(before, sc.s[i])
+			if first, _, _ := strings.Cut(before[open+1:], "="); open >= 0 && strings.Count(first, " ") < 2 && (letter | blank).covers(first) &&
+				(wordChar | blank | symbol).covers(sc.s[end:i]) && !is(sc.s[i-1], blank) {
+				return i
+			}
+			break
 		}
+		if sc.at(i) != ';' {
+			continue
+		}
+		// What lies between two semicolons and is no setting is more of the value.
+		next := sc.skip(i+1, wordChar)
+		if sc.at(i+1) == ';' {
+			next = sc.skip(i+2, wordChar)
+		}
+		if sc.at(next) == ';' && is(sc.s[next-1], alnum) {
+			return next
+		}
+		return i
 	}
 	return end
 }
@@ -159,5 +180,5 @@ func (sc *scanner) startsSetting(i int) bool {
 // endsClause reports whether the word that ends at i is the last of its clause.
 func (sc *scanner) endsClause(i int) bool {
 	next := sc.skip(i, blank)
-	return !is(sc.at(next), alnum) && !oneOf(sc.at(next), "=+(") || conjunctions.get(sc.word(next))
+	return !is(sc.at(next), alnum) && !oneOf(sc.at(next), "=+") && (next == i || sc.at(next) != '?') && sc.at(i) != '(' || conjunctions.get(sc.word(next))
 }

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
@@ -86,6 +87,13 @@ func (r *Redactor) forms(values []string) (forms []string) {
 	byShape := &Redactor{keys: r.keys}
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		add(value)
+		// Longer base64 is decoded wherever it stands.
+		if encoded := base64.StdEncoding.EncodeToString([]byte(value)); len(encoded) < minToken && len(value) > minKnown && !isStock(value) {
+			add(encoded)
+		}
+		if decoded := decodeText(value[schemeLen(value):]); len(decoded) > 2*minKnown && len(decoded) < window && isBase64(value[schemeLen(value):]) {
+			add(decoded[strings.IndexByte(decoded, ':')+1:])
+		}
 		if strings.Contains(value, " ") {
 			add(url.QueryEscape(value))
 			add(value[schemeLen(value):])

@@ -13,16 +13,22 @@ var (
 	// reference matches text that stands for a secret kept elsewhere, or for one yet to be filled in.
 	reference = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`[\w :/.-]*(?:\{\{.*\}\}|\{%.*%\}|[$#]\{.+\}|\$\(.+\))[\w :/.-]*`,
-		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+%|__[A-Z_]+__|\$[A-Z_]+\d?(?:/\S*)?|\$\d`,
+		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+\d?%|__[A-Z_]+__|\$[A-Z_]+\d?(?:/\S*)?|\$\d`,
+		`#\{.+\}#|\[[a-z]\w+\(.*\)\]|\([a-z ]+\)|TODO|TBD`,
 		`(?:[A-Za-z_]+\.)*(?:[A-Za-z_]+\(\)|[gG]et[A-Z]\w*\(.*\))(?:\.[\w.()]+)?;?`,
-		`(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
+		`=?(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
 		`(?i:(?:\$?env|secrets?|vault|keyvault|secretref|ref):(?://)?[a-z][a-z_/.#:-]*\d?|arn:aws:\S+|@Microsoft\.KeyVault\(.*|!(?:secret|vault|ref|sub))`,
-		`(?i:x{3,}|(?:your|insert|replace)[ _-][a-z _-]+|[a-z_-]+[_-]here)`,
+		`(?i:x{3,}(?:[ _-]x+)*|(?:your|insert|replace)[ _-][a-z _-]+|[a-z_-]+[_-]here)`,
 	}, "|") + `)$`)
 	// address matches a URL or a file's path. A credential inside one is found by its shape.
 	address = regexp.MustCompile(`^(?:https?://\S+|(?:~|\.\.?)?(?:/[a-z._-]+\d?)+/?|[A-Z]:\\[\w\\. -]+|[\w/.-]+\.(?:pem|pfx|key|json|txt|p12))$`)
 	// jargon matches technical words that mix letters and digits.
-	jargon = regexp.MustCompile(`(?i)^(?:(?:hmac-?)?(?:sha|aes|hs|rs|es|ps|rsa|md|utf|base|oauth|x|tls|ed|argon|pbkdf|rfc|iso|int|v|net|idx|cs|aadsts)-?[\d.]+[a-z-]*|\d+[a-z-]+|[\d.:/TZ+-]{8,}|[\w.+-]+@[\w-]+\.[a-z.]+)$`)
+	jargon = regexp.MustCompile(`(?i)^(?:(?:hmac-?)?(?:sha|aes|hs|rs|es|ps|rsa|md|utf|base|oauth|x|tls|ed|argon|pbkdf|rfc|iso|int|v|net|gpio|idx|cs|aadsts)-?[\d.]+[a-z-]*|\d{1,4}[a-z-]+|[\d.:/TZ+-]{8,}|[\w.+-]+@[\w-]+\.[a-z.]+)$`)
+	hexID  = regexp.MustCompile(`^[0-9a-f-]+$`)
+	// technical matches the names of things that have a digit inside.
+	technical = regexp.MustCompile(`(?i)log4|neo4j|s3b|auth0|v\d(?:alpha|beta)|w3c|s3a\b`)
+	// notPassword matches a cell of a spreadsheet, a user at a host, a compiler's name for a class, and a formula.
+	notPassword = regexp.MustCompile(`!\$?[A-Z]{1,3}\$?\d+$|^[\w-]{3,}@[A-Za-z][\w-]{3,}$|^\w+(?:\$[A-Z][a-z]\w*|\$\d)+$|^\w+\^\d$|[|?~]`)
 	// name matches what people call things, and the passwords that could be taken for a name.
 	name = regexp.MustCompile(`^(?:[A-Za-z][A-Za-z ._-]{0,22}\d{0,2}|\d{1,7})$`)
 )
@@ -30,6 +36,10 @@ var (
 // blanks are written where there is no secret to show.
 var blanks = wordSet(`true false null nil none undefined empty unset n/a required optional missing hidden redacted masked
 	text string system.string securestring object boolean bool number int32 bearer basic expired invalid yes no`)
+
+// statuses say how things stand with a secret, or with a step that is named after one.
+var statuses = wordSet(`completed faulted failed running pending approved rejected denied granted enabled disabled revoked
+	unchanged updated changed skipped cancelled canceled suspended finished succeeded success done valid present configured`)
 
 // messageWords occur in messages about a secret and seldom in a passphrase.
 var messageWords = wordSet(`must required invalid cannot should enter please expired missing incorrect characters
@@ -46,7 +56,7 @@ var commonWords = wordSet(`a an the this that it its in on at of for from to by 
 	function async return typeof visible ready due out up one default input output variable expression field fields policy login manager write hex`)
 
 func isReference(v string) bool {
-	if len(v) > window || isMarker(v) {
+	if len(v) > window || IsMarker(v) {
 		return false
 	}
 	isParameter := len(v) > 1 && oneOf(v[0], "$@:") && (letter | joiner).covers(v[1:]) && builtInKind(v) != harmless
@@ -54,8 +64,12 @@ func isReference(v string) bool {
 }
 
 func isMessage(v string) bool {
-	if len(v) > window || strings.Count(v, " ") < 2 {
+	first, rest, _ := strings.Cut(v, " ")
+	if len(v) > window || rest == "" {
 		return false
+	}
+	if !strings.Contains(rest, " ") {
+		return isCommon(first) && isCommon(strings.TrimSuffix(rest, "."))
 	}
 	isSentence := is(v[0], upper) || strings.HasSuffix(v, ".")
 	for word := range strings.FieldsSeq(v) {
@@ -88,6 +102,25 @@ func isMixed(v string) bool {
 	return len(v) > window || !jargon.MatchString(v)
 }
 
+// isDisguised reports whether v is a word with a digit in the place of a letter, as in Tr0mbone.
+func isDisguised(v string) bool {
+	if len(v) < 6 || len(v) > maxWord || !(wordChar | symbol).covers(v) || strings.Contains(v, "%") {
+		return false
+	}
+	for i := 1; i+1 < len(v); i++ {
+		if oneOf(v[i], "013457") && is(v[i-1], letter) && is(v[i+1], lower) {
+			return !hexID.MatchString(v) && !jargon.MatchString(v) && !technical.MatchString(v)
+		}
+	}
+	return false
+}
+
+// isPlainlyPassword reports whether v is written as nothing but a password is, so that it needs no name.
+func isPlainlyPassword(v string) bool {
+	return len(v) >= 8 && len(v) <= maxWord && is(v[0], alnum) && classesOf(v)&(alnum|symbol) == alnum|symbol && (wordChar | symbol).covers(v) &&
+		isStrongPassword(v) && strings.ContainsAny(v, "!@$^") && (isDisguised(v) && !strings.Contains(v[2:], "@") || !notPassword.MatchString(v))
+}
+
 // isRandom reports whether v has at least the given length and changes
 // between letters, capitals and digits more often than names do.
 func isRandom(v string, length int) bool {
@@ -103,12 +136,31 @@ func isRandom(v string, length int) bool {
 			previous = c
 		}
 	}
-	return changes >= 3 && changes*4 >= min(len(v), 64)
+	return changes >= 3 && changes*4 >= min(len(v), 64) || isJumbled(v)
+}
+
+// isJumbled reports whether v is one long word with too many capitals among its small letters to be a name.
+func isJumbled(v string) bool {
+	capitals, small, vowels := 0, 0, 0
+	for i := range len(v) {
+		switch {
+		case is(v[i], upper):
+			capitals++
+		case is(v[i], lower):
+			small++
+		case !is(v[i], digit):
+			return false
+		}
+		if oneOf(v[i]|0x20, "aeiou") {
+			vowels++
+		}
+	}
+	return len(v) >= minToken && min(capitals, small)*4 >= len(v) && vowels*3 < len(v)
 }
 
 // isSecret reports whether v, given as the whole value of a name of this kind, is to be hidden.
 func (k kind) isSecret(v string) bool {
-	if isMarker(v) {
+	if IsMarker(v) {
 		return k != harmless
 	}
 	has := classesOf(v)
@@ -116,7 +168,9 @@ func (k kind) isSecret(v string) bool {
 	switch k {
 	case harmless:
 	case ambiguous:
-		fits = has&alnum == alnum && isRandom(v, 20)
+		fits = isRandom(v, 20) && (has&alnum == alnum || isJumbled(v))
+	case qualified:
+		fits = isRandom(v, 20) && (has&alnum == alnum || alnum.covers(v)) || isStrongPassword(v) && has&lower != 0 && !strings.Contains(v, "#")
 	case likely:
 		fits = isRandom(v, 12)
 	case group, cookie:
@@ -130,7 +184,7 @@ func (k kind) isSecret(v string) bool {
 	case sensitive:
 		return hasContent(v) && !blanks.get(v) && !isReference(v)
 	}
-	return fits && hasContent(v) && !blanks.get(v) && !isReference(v) && !isMessage(v) && (len(v) > window || !address.MatchString(v))
+	return fits && hasContent(v) && !blanks.get(v) && !statuses.get(v) && !isReference(v) && !isMessage(v) && (len(v) > window || !address.MatchString(v))
 }
 
 // schemes precede the credential in an Authorization header.

@@ -33,8 +33,8 @@ func markerLen(s string) int {
 	return 0
 }
 
-// isMarker reports whether v is one marker. A rule takes it for the secret that it replaced, and looks for no other.
-func isMarker(v string) bool { return v != "" && markerLen(v) == len(v) }
+// IsMarker reports whether v is one marker. A rule takes it for the secret that it replaced, and looks for no other.
+func IsMarker(v string) bool { return v != "" && markerLen(v) == len(v) }
 
 // markers yields the start and end of each marker and placeholder in s.
 func markers(s string) iter.Seq2[int, int] {

@@ -11,6 +11,7 @@ type kind uint8
 const (
 	harmless      kind = iota
 	ambiguous          // Such as "key": secret only if long and unlike an id.
+	qualified          // Such as "weatherKey": also if it is hexadecimal.
 	likely             // Such as MAPS_KEY or "?code=": secret if random.
 	group              // Such as "secrets": its values are secret unless they are words.
 	token              // Secret unless it is a reference, an address or a message.
@@ -22,37 +23,57 @@ const (
 
 // heads are the words that end a secret's name.
 var heads = newLexicon(map[kind]string{
-	ambiguous:     "key keys code sig signature auth hmac salt session sid assertion",
-	group:         "secrets credentials credential creds passwords tokens apikeys",
-	token:         "token jwt bearer sas pat psk",
-	password:      "pass pw pwd psw pswd passwd password passphrase passcode passwort kennwort wachtwoord senha secret pin otp totp cvv cvc",
+	ambiguous: "key keys code codes answer phrase sig signature auth hmac salt pepper seed session sid ticket assertion verifier",
+	likely:    "authentication",
+	group:     "secrets credentials credential creds tokens apikeys",
+	token:     "token jwt bearer sas pat psk cred",
+	password: `pass pw pwd psw pswd passwd password passphrase passcode passwords passe passwrd pword passw passkey mnemonic
+		passwort kennwort wachtwoord senha contrasena motdepasse mdp losenord passord salasana haslo heslo parola sifre adgangskode secret pin otp totp cvv cvc`,
 	authorization: "authorization authorisation",
 	cookie:        "cookie cookies",
 })
 
 // compounds end a secret's name even where nothing marks the start of the word, as in PGPASSWORD.
 var compounds = [...][]string{
-	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature", "jsessionid", "phpsessid"},
-	password: {"password", "passwd", "passphrase", "passcode", "pincode", "secret", "sshpass", "dbpass", "requirepass"},
+	token:    {"token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey", "appkey", "signingkey", "sharedaccesssignature", "samlresponse", "jsessionid", "phpsessid"},
+	password: {"password", "passwd", "passphrase", "passcode", "pincode", "secret", "sshpass", "pass_word", "dbpass", "pinnumber", "snmpcommunity", "totpseed", "otpseed", "requirepass", "storepass", "keypass", "masterauth", "bindpw", "rootpw", "passwort", "kennwort", "motdepasse"},
 }
+
+var compoundsByEnding = func() map[uint32][]entry[kind] {
+	index := map[uint32][]entry[kind]{}
+	for k, words := range compounds {
+		for _, word := range words {
+			index[ending(word)] = append(index[ending(word)], entry[kind]{word, kind(k)})
+		}
+	}
+	return index
+}()
 
 // fillers may follow the head without changing its meaning, as in "passwordValue".
 var fillers = wordSet(`value text string header hash plain plaintext raw base hex pem data
-	prod production live dev test staging old new confirm confirmation primary secondary`)
+	prod production live dev test staging old new confirm confirmation primary secondary encrypted decrypted encoded hashed`)
 
 // secretKeys make a "key" a credential.
 var secretKeys = wordSet(`api access secret private account shared signing encryption decryption master subscription
 	license licence client app application auth authentication authorization function functions consumer hmac ssh
-	storage webhook service session sas admin jwt aes security validation machine deploy integration preshared instrumentation`)
+	storage webhook service session sas admin jwt aes security validation machine deploy integration preshared instrumentation
+	crypto cipher encrypt secure write ingest bot server developer activation product recovery`)
 
 // secretCodes make a "code" a credential.
-var secretCodes = wordSet("access auth authorization mfa otp fa verification recovery backup security")
+var secretCodes = wordSet("access auth authorization mfa otp fa verification recovery backup unlock activation login sms reset")
+
+// secretWords make an "answer" or a "phrase" a credential.
+var secretWords = wordSet("security secret pass seed recovery")
+
+// keyedThings have a "key" that identifies them. Any other word before "key" may name a service.
+var keyedThings = wordSet(`entity record item unique hash range index group lock message instance workflow activity bookmark
+	order customer user tenant document file job task event request resource parent business natural composite external state etag`)
 
 // innocent words make the name that they precede harmless.
 var innocent = wordSet(`cancellation continuation page next paging pagination max min num count total concurrency sync skip
 	delta idempotency unexpected expected syntax stop eos bos per get has is require requires validate verify check
 	public publishable partition row cache foreign sort routing correlation lookup object blob dedup deduplication
-	first second single multi render error status country postal zip`)
+	first second single multi render error status country postal zip boarding season day gate map`)
 
 // endings rules out most names by their last four letters.
 var endings = func() (s sieve) {
@@ -80,6 +101,24 @@ func (r *Redactor) kindOf(s string) kind {
 	return builtInKind(s)
 }
 
+// foreignPasswords are the words for "password" that are not ASCII, from their first such letter on.
+var foreignPasswords = []struct{ before, rest string }{
+	{"contrase", "ña"}, {"l", "ösenord"}, {"has", "ło"}, {"jelsz", "ó"}, {"", "şifre"}, {"", "пароль"}, {"", "Пароль"},
+	{"", "密码"}, {"", "密碼"}, {"", "パスワード"}, {"", "비밀번호"},
+}
+
+// kindOfKey classifies the key of a JSON member.
+func (r *Redactor) kindOfKey(key string) kind {
+	if n := len(key); n > 3 && (key[n-1]|key[n-2] > 0x7f || key[n-1] == 'd' || key[n-1] == 'e') {
+		for _, word := range foreignPasswords {
+			if before, ok := strings.CutSuffix(key, word.rest); ok && hasSuffixFold(before, word.before) {
+				return password
+			}
+		}
+	}
+	return r.kindOfName(key, 0)
+}
+
 // kindOfName classifies the name s[start:], which may also begin with what it is, as in PASSWORD_ADMIN.
 func (r *Redactor) kindOfName(s string, start int) kind {
 	k := r.kindOf(s)
@@ -104,7 +143,8 @@ var openers = []struct {
 var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
 	domain description scope scopes region version at expires expiry tenant audience issuer algorithm path file ref reference account
 	policy rule rules pattern regex format length lifetime timeout field input label hint prefix status error message
-	realm store source location model category class grant flow header`)
+	realm store source location model category class grant flow header address profile namespace symbol environment template
+	encryption subject link page button title age days attempts count`)
 
 func builtInKind(s string) kind {
 	for range 3 {
@@ -123,11 +163,9 @@ func builtInKind(s string) kind {
 
 func headKind(name, rest, head string) kind {
 	k := heads.get(head)
-	for _, compoundKind := range []kind{token, password} {
-		for _, compound := range compounds[compoundKind] {
-			if k <= ambiguous && hasSuffixFold(name, compound) {
-				k, rest = compoundKind, name[:len(name)-len(compound)]
-			}
+	for _, c := range compoundsByEnding[ending(name)] {
+		if k <= ambiguous && hasSuffixFold(name, c.word) {
+			k, rest = c.value, name[:len(name)-len(c.word)]
 		}
 	}
 	if k == harmless {
@@ -139,23 +177,35 @@ func headKind(name, rest, head string) kind {
 		return harmless
 	}
 	switch isKey := strings.EqualFold(head, "key"); {
+	case hasSuffixFold(name, "PublicKeyToken"), hasSuffixFold(name, "WebSocket-Key"), head == "Sid" && before != "",
+		strings.EqualFold(head, "passe") && !strings.EqualFold(before, "de"):
+		return harmless
+	case strings.EqualFold(head, "answer"), strings.EqualFold(head, "phrase"):
+		if secretWords.get(before) {
+			return password
+		}
+		return harmless
 	case k != ambiguous:
 		return k
+	case strings.EqualFold(head, "code") && strings.EqualFold(before, "security"):
+		return password
 	case isKey && secretKeys.get(before):
 		return token
-	case strings.EqualFold(head, "code") && secretCodes.get(before):
+	case (strings.EqualFold(head, "code") || strings.EqualFold(head, "codes")) && secretCodes.get(before):
 		return token
 	case strings.EqualFold(head, "auth"), strings.EqualFold(head, "keys") && secretKeys.get(before):
 		return group
 	case head == "KEY" && strings.HasSuffix(rest, "_"), head == "Signature" && strings.HasSuffix(rest, "-"):
 		return likely
+	case isKey && before != "" && !strings.HasSuffix(rest, " ") && !keyedThings.get(before):
+		return qualified
 	}
 	return ambiguous
 }
 
 // trimName drops the separator and the number that may end a part of a name.
 func trimName(s string) string {
-	for n := 0; n < 5 && s != "" && (is(s[len(s)-1], digit|joiner) || oneOf(s[len(s)-1], " .:")); n++ {
+	for n := 0; n < 5 && s != "" && (is(s[len(s)-1], digit|joiner) || s[len(s)-1] == ' ' || s[len(s)-1] == '.' || s[len(s)-1] == ':'); n++ {
 		s = s[:len(s)-1]
 	}
 	return s
@@ -212,7 +262,7 @@ func (k kind) ofMember(key string) kind {
 	case aboutSecrets.get(word), strings.HasPrefix(key, "$"):
 	case k == group:
 		return token
-	case k == token:
+	case k == token, k == authorization:
 		return likely
 	case k == password, k == cookie:
 		return group

@@ -3,14 +3,16 @@ package redact
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
 )
 
 var (
 	// identifiers introduce random text that is no secret.
 	identifiers = wordSet("id ids cursor revision hash checksum digest etag thumbprint fingerprint kid nonce instance request trace")
+	// owners introduce whose password it is, or where it is used.
+	owners = wordSet("for of by in on at user account host server database activity workflow variable tenant named")
 	// possessives lead from a value to what it is, as in "… is the new password".
 	possessives = wordSet("the my our your their its a new current api access client admin database db")
+	signingIn   = regexp.MustCompile(`(?:log|sign) ?in$`)
 	// numbered matches the likes of Order#1042.
 	numbered = regexp.MustCompile(`^[A-Za-z]*#\d+$`)
 	// loginBefore matches the user's name that comes before a password.
@@ -25,7 +27,7 @@ func isStrongPassword(v string) bool {
 
 // piece returns the end of the text at i that has no space, quote or bracket in it, less a final full stop.
 func (sc *scanner) piece(i int) (end int) {
-	for end = i; end < i+window && sc.at(end) != 0 && sc.s[end] < utf8.RuneSelf && !is(sc.s[end], space|quote) && !oneOf(sc.s[end], `()[]{}<>,;:\`); {
+	for end = i; end < i+window && !is(sc.at(end), boundary); {
 		end++
 	}
 	if end > i && oneOf(sc.s[end-1], ".?") {
@@ -58,9 +60,10 @@ func (sc *scanner) nearby(k kind, i int, found []span) {
 				return
 			}
 			continue
-		case len(found) > 0 && end > found[0].start, identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<':
-		case k != ambiguous && isStrongPassword(v) && (k == password || !numbered.MatchString(v)),
+		case len(found) > 0 && end > found[0].start, identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<', v[0] == '-':
+		case (k == harmless || k > qualified) && isStrongPassword(v) && (k == password || !numbered.MatchString(v)),
 			k != harmless && (wordChar.covers(v) || isBase64(v)) && ambiguous.isSecret(v),
+			(k == password || k == group) && isDisguised(v) && !owners.get(sc.wordBefore(i)),
 			k == password && alnum.covers(v) && classesOf(v) == alnum && isRandom(v, 8) && !name.MatchString(v):
 			sc.hide(i, end)
 			return
@@ -84,27 +87,40 @@ func (sc *scanner) followsLogin(i int) bool {
 
 // findBeforeNames hides a value that comes first, as in "use … as the password".
 func (sc *scanner) findBeforeNames(from int) {
-	if !sc.streaming && !strings.Contains(sc.s, " ") {
+	if !sc.streaming && !strings.ContainsAny(sc.s, ` "'`) {
 		return
 	}
-	for i := from; i < len(sc.s); i++ {
-		if !is(sc.s[i], alnum|symbol) {
-			continue
+	// Such a value has a digit.
+	for i := digit.next(sc.s, from); i < len(sc.s); i = digit.next(sc.s, i) {
+		start := i
+		for start > from && !is(sc.s[start-1], boundary) {
+			start--
 		}
-		sc.begin(i, i)
-		start, end := i, sc.piece(i)
+		i = boundary.next(sc.s, i)
+		start = (alnum | symbol).next(sc.s, start)
+		end := i
+		if oneOf(sc.s[end-1], ".?") {
+			end--
+		}
 		v, next := sc.s[start:end], end
-		if i = max(end-1, i); len(v) < 6 || classesOf(v)&digit == 0 {
+		if len(v) < 6 {
 			continue
 		}
+		sc.begin(start, start)
 		if is(sc.at(next), quote) {
-			next++
+			if next++; (sc.before(start) == sc.s[end] || sc.before(start) == ':') && isPlainlyPassword(v) {
+				sc.hide(start, end)
+			}
 		}
 		k := harmless
 		switch {
+		case isPlainlyPassword(v) && isDisguised(v) && !strings.Contains(v[2:], "@"):
+			k = password
 		case sc.at(next) != ' ':
 		case isStrongPassword(v) && !numbered.MatchString(v) && sc.mentionsPassword(next):
 			k = password
+		case sc.has(next, " in as "):
+			k = sc.kindStated(next + len(" in as "))
 		case sc.has(next, " as "), sc.has(next, " is "):
 			k = sc.kindStated(next + len(" as "))
 		}
@@ -117,7 +133,7 @@ func (sc *scanner) findBeforeNames(from int) {
 // mentionsPassword reports whether one of the few words after i is a password's name.
 func (sc *scanner) mentionsPassword(i int) bool {
 	for n := 0; n < 5 && sc.at(i) == ' '; n++ {
-		if i = sc.skip(i+1, wordChar); sc.kindOf(sc.s[:i]) == password {
+		if i = sc.skip(i+1, wordChar); sc.kindOf(sc.s[:i]) == password || signingIn.MatchString(sc.s[max(i-len("sign in"), 0):i]) {
 			return true
 		}
 	}

@@ -15,13 +15,13 @@ const (
 
 var (
 	links = newLexicon(map[link]string{
-		copula:      "is was are be ist",
+		copula:      "is was are be ist lautet est es",
 		adverb:      "now still just currently actually set changed reset updated rotated should will must has been",
 		preposition: "for of on in at from i we you",
 		target:      "to as",
 	})
 	conjunctions = wordSet("and but")
-	introducers  = wordSet("with using use and try identified login")
+	introducers  = wordSet("with using use and try identified login wrong invalid incorrect bad default")
 )
 
 // sentence looks for a value at i and in the few words after it, as people and error messages give one.
@@ -47,7 +47,7 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 		word, colon := strings.CutSuffix(sc.s[i:end], ":")
 		l := links.get(word)
 		switch {
-		case word == "=", word == "-" && !inPhrase:
+		case word == "=", word == "->", word == "→", word == "-" && !inPhrase:
 			l = target
 		case l == preposition, l == target && last == unlinked:
 			inPhrase = true
@@ -90,7 +90,8 @@ func (sc *scanner) spoken(k kind, i int, stated bool) bool {
 	case v == "" || !quoted && (isCode(v) || strings.Contains(v, `="`) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
 		return false
 	case k == password && (isMixed(v) || len(v) >= 4 && digit.covers(v) && (stated || len(v) >= 6)):
-	case isMarker(v), isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
+	case k == token && len(v) >= 6 && len(v) <= 8 && digit.covers(v) && hasSuffixFold(sc.s[:start], "code is "):
+	case IsMarker(v), isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
 	case !stated || isCommon(v) || !quoted && (len(v) < 4 || classesOf(v)&digit != 0 || !sc.endsClause(end)):
 		return false
 	}

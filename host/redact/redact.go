@@ -66,7 +66,7 @@ func New(rules Rules) (*Redactor, error) {
 
 // builtIn is the source of the built-in rules, so that no change to them can miss the fingerprint.
 //
-//go:embed assignment.go commands.go escapes.go extent.go headers.go known.go looks.go names.go nearby.go prose.go script.go shapes.go structure.go text.go vendors.go
+//go:embed assignment.go calls.go commands.go encoded.go escapes.go extent.go headers.go known.go looks.go names.go nearby.go prose.go script.go shapes.go statements.go structure.go text.go variables.go vendors.go
 var builtIn embed.FS
 
 func (rules Rules) fingerprint() string {
@@ -114,8 +114,8 @@ func (r *Redactor) Learn(values ...*jsontree.Node) *Redactor {
 
 // State returns the values of an activity's sensitive inputs in its evaluated state, for Knowing.
 func (r *Redactor) State(state *jsontree.Node, d *workflow.Descriptor) (secrets []string) {
-	inputs := map[*jsontree.Node]bool{}
-	if addSensitive(inputs, state, d); len(inputs) == 0 {
+	inputs := marks{}
+	if inputs.addSensitive(state, d); len(inputs) == 0 {
 		return nil
 	}
 	return secretsOf(r.findInTree(state, inputs))

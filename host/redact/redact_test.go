@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -138,4 +139,38 @@ func TestWriterRedactsWholeLinesWithTheCurrentRules(t *testing.T) {
 	if want := "[INFO] db: password=[REDACTED] got [REDACTED]\n{\"token\":\"[REDACTED]\"}\n"; log.String() != want {
 		t.Errorf("got %s", &log)
 	}
+}
+
+func TestBase64IsReadThrough(t *testing.T) {
+	encode := func(s string) string { return "«" + base64.StdEncoding.EncodeToString([]byte(s)) + "»" }
+	r := newRedactor(t, redact.Rules{Values: []string{"plain-finch-marble", "hunter2"}})
+	for _, user := range []string{"a", "an", "ana"} {
+		expect(t, r.Text, "sent "+encode(user+":plain-finch-marble")+" twice", "?login="+encode(user+":hunter2 again")+"&page=2")
+	}
+	expect(t, r.Text, "got "+encode("hunter2"), "config "+encode(`{"db":"Host=db;Password=opensesame"}`),
+		"twice "+encode(strings.Trim(encode("password=opensesame"), "«»")), "body "+strings.Trim(encode("Your order has shipped."), "«»"))
+
+	header := parse(t, `{"Authorization":"Basic `+strings.Trim(encode("ana:green lantern"), "«»")+`"}`)
+	expect(t, r.Learn(header).Text, "ana cannot log in with «green lantern»")
+}
+
+func TestWhatFeedsASensitiveInputIsHidden(t *testing.T) {
+	r := newRedactor(t, redact.Rules{})
+	catalog := workflow.NewCatalog(&workflow.Descriptor{TypeName: "T", Version: 1, Inputs: []workflow.InputDescriptor{{Name: "Login", IsSensitive: true}}})
+	mask := func(text string) string {
+		masked := r.Definition(&workflow.Document{Tree: parse(t, text)}, catalog).Document.Tree.JSON()
+		return regexp.MustCompile(`\[REDACTED:[^\]]+]`).ReplaceAllString(string(masked), redact.Marker)
+	}
+	reading := func(expression, a, b, input, set string) string {
+		return `{"variables":[{"id":"v1","name":"A","value":"` + a + `"},{"id":"v2","name":"B","value":"` + b + `"}],` +
+			`"inputs":[{"name":"C","defaultValue":"` + input + `"}],"root":{"id":"s","type":"Elsa.Sequence","activities":[` +
+			`{"id":"set","type":"Elsa.SetVariable","variable":{"id":"v1"},"value":{"typeName":"Object","expression":{"type":"Literal","value":"` + set + `"}}},` +
+			`{"id":"use","type":"T","login":{"typeName":"String","expression":` + expression + `}}]}}`
+	}
+	expect(t, mask,
+		reading(`{"type":"Variable","value":{"id":"v1","name":"A"}}`, "«opensesame»", "other", "third", "«abracadabra»"),
+		reading(`{"type":"JavaScript","value":"'Bearer ' + getB()"}`, "first", "«opensesame»", "third", "fourth"),
+		reading(`{"type":"Liquid","value":"{{ Input.C }}"}`, "first", "other", "«opensesame»", "fourth"),
+		reading(`{"type":"CSharp","value":"Variables.A + Variables.B"}`, "dbhost", "«open5esame»", "third", "fourth"),
+		reading(`{"type":"Secret","value":{"name":"A"}}`, "first", "other", "third", "fourth"))
 }

@@ -203,7 +203,7 @@ func (s *secret) within(text string) string {
 		quoted := jsontree.NewString(s.value).JSON()
 		return string(quoted[1 : len(quoted)-1])
 	}
-	if s.inJSON && isMarker(text[schemeLen(text):]) {
+	if s.inJSON && IsMarker(text[schemeLen(text):]) {
 		return backslashes.undo(view{text: s.value}).text
 	}
 	return s.value
@@ -216,7 +216,7 @@ func standIn(value string) string { return "1" + strings.Join(quoting.FindAllStr
 
 // findExposed reports the secrets that the next read of the restored definition would show.
 func (r *restorer) findExposed() {
-	findings := r.redactor.findInDefinition(r.out.Document, r.catalog)
+	findings := r.redactor.findInDefinition(r.out.Document, nil, r.catalog)
 	for _, s := range r.restored {
 		if !slices.ContainsFunc(findings[s.leaf].spans, func(sp span) bool { return sp.start <= s.start && s.end <= sp.end }) {
 			r.addFault(Fault{Problem: Exposed, Place: s.place})

@@ -41,13 +41,58 @@ func (sc *scanner) findInURLs(from int) {
 			sc.hideValue(likely, start, at)
 		}
 	}
-	// MySQL's drivers write user:password@tcp(host).
-	for at := range occurrences(sc.s, from, "@tcp(") {
+}
+
+// addressed are the schemes of addresses that have no slashes.
+var addressed = wordSet("mailto sip sips xmpp acct smtp from to cc bcc user email upn npm")
+
+// findLogins hides the password in an address without a scheme, such as MySQL's
+// user:password@tcp(host) and Oracle's user/password@//host.
+func (sc *scanner) findLogins(from int) {
+	for at := range occurrences(sc.s, from, "@") {
+		if !is(sc.before(at), alnum|symbol) {
+			continue
+		}
 		start := max(at-2*maxWord, from)
 		start += strings.LastIndexAny(sc.s[start:at], " \t\r\n\"'") + 1
-		if colon := strings.IndexByte(sc.s[start:at], ':'); colon >= 0 && !sc.has(start+colon, "://") {
-			sc.begin(start, start)
-			sc.hideValue(password, start+colon+1, at)
+		login, separator := sc.s[start:at], ":"
+		sc.begin(start, start)
+		host := sc.skip(at+1, wordChar)
+		if sc.has(at, "@//") || sc.has(host, ":1521") {
+			separator = "/"
+		}
+		user, secret, ok := strings.Cut(login, separator)
+		if !ok || strings.HasPrefix(secret, "//") {
+			continue
+		}
+		looksIt := wordChar.covers(user) && !addressed.get(user) && classesOf(secret)&alnum == alnum && !strings.ContainsAny(secret, "./:") &&
+			host > at+1 && oneOf(sc.at(host), ".:/")
+		if looksIt || separator == "/" || sc.has(at, "@tcp(") || sc.has(at, "@unix(") {
+			sc.hideValue(password, at-len(secret), at)
+		}
+	}
+}
+
+// findPasswordFiles hides the last field of PostgreSQL's host:5432:database:user:password.
+func (sc *scanner) findPasswordFiles(from int) {
+	for i := range occurrences(sc.s, from, "5432:") {
+		sc.begin(i, i)
+		if start, end := sc.bare(i, loose); sc.before(i) == ':' {
+			if fields := strings.SplitN(sc.s[start:end], ":", 4); len(fields) == 4 {
+				sc.hideValue(password, end-len(fields[3]), end)
+			}
+		}
+	}
+}
+
+// passwordHash matches what crypt(3) and its successors write.
+var passwordHash = regexp.MustCompile(`^\$(?:2[aby]|[156y]|argon2(?:id?|d)|scrypt|apr1|pbkdf2[\w-]*)\$[\w$./+=,-]{24,}`)
+
+// findPasswordHashes hides hashes against which a password can be guessed.
+func (sc *scanner) findPasswordHashes(from int) {
+	for i := range occurrences(sc.s, from, "$") {
+		if sc.begin(i, i); !is(sc.before(i), alnum|symbol) && sc.at(sc.skip(i+1, wordChar)) == '$' {
+			sc.hide(i, i+len(passwordHash.FindString(sc.s[i:min(i+window, len(sc.s))])))
 		}
 	}
 }

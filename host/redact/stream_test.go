@@ -60,7 +60,7 @@ func checkProperties(t *testing.T, r *redact.Redactor, text string, random *rand
 }
 
 func TestPropertiesOnSplicedSamples(t *testing.T) {
-	samples, random := corpus(t, "corpus.txt"), rand.New(rand.NewPCG(3, 4))
+	samples, random := slices.Concat(corpus(t, "corpus.txt"), corpus(t, "varied.txt")), rand.New(rand.NewPCG(3, 4))
 	redactors := []*redact.Redactor{newRedactor(t, redact.Rules{}), newRedactor(t, tenantRules)}
 	var all []string
 	for _, s := range samples {

@@ -18,13 +18,16 @@ const (
 )
 
 var roles = newLexicon(map[role]string{
-	content:  "value values $values _items _island expression defaultvalue default currentvalue",
-	label:    "name key input variable header field parameter property setting variablename outputname inputname parametername headername",
+	content:  "value values $values _items _island expression defaultvalue default currentvalue v item2 oldvalue newvalue originalvalue",
+	label:    "name key path input variable header field parameter property setting variablename outputname inputname parametername headername",
 	language: "type syntax",
 	identity: `id nodeid typename activity port source target sourceport targetport start definitionid activityid
 		activitynodeid activitytype storagedrivertypename storagedrivertype missingtypename workflowdefinitionid workflowdefinitionversionid`,
 	caption: "label outcomes possibleoutcomes branches expectedstatuscodes connections status substatus eventname initialstate currentstate",
 })
+
+// hints may name the content beside them, though more often they do something else.
+var hints = wordSet("id label title displayname k item1")
 
 // A dialect is how an expression's text is to be read.
 type dialect uint8
@@ -65,17 +68,16 @@ const maxEmbedding = 4
 type walker struct {
 	*Redactor
 	*tape
-	// sensitive holds the inputs that descriptors mark. It is non-nil in a definition.
-	sensitive map[*jsontree.Node]bool
+	marks     marks // It is non-nil in a definition.
 	embedding int
 	findings  []finding
 }
 
-func (r *Redactor) findInTree(tree *jsontree.Node, sensitive map[*jsontree.Node]bool) []finding {
-	w := walker{Redactor: r, tape: tapes.Get().(*tape), sensitive: sensitive}
+func (r *Redactor) findInTree(tree *jsontree.Node, m marks) []finding {
+	w := walker{Redactor: r, tape: tapes.Get().(*tape), marks: m}
 	defer w.release()
 	w.addTree(tree)
-	w.value(0, setting{}, sensitive != nil)
+	w.value(0, setting{}, m != nil)
 	return w.findings
 }
 
@@ -99,8 +101,8 @@ func (r *Redactor) findInJSON(s string, in setting, embedding int) (spans []span
 
 // value walks the value at i. Structural says that its ids and types are those of a definition.
 func (w *walker) value(i int, in setting, structural bool) {
-	if len(w.sensitive) > 0 && w.sensitive[w.leaves[i].node] {
-		in.kind = sensitive
+	if len(w.marks) > 0 {
+		in.kind = max(in.kind, w.marks[w.leaves[i].node])
 	}
 	switch c := &w.cells[i]; c.kind {
 	case jsontree.Object:
@@ -159,7 +161,7 @@ func (w *walker) object(object int, in setting, structural bool) {
 		if value.kind == jsontree.Null || value.kind == jsontree.Bool {
 			continue
 		}
-		member, r := setting{kind: w.kindOfName(key, 0), naming: in.naming}, w.roleOf(key, in)
+		member, r := setting{kind: w.kindOfKey(key), naming: in.naming}, w.roleOf(key, in)
 		switch r {
 		case content:
 			if contents == nil {
@@ -174,10 +176,13 @@ func (w *walker) object(object int, in setting, structural bool) {
 				member.kind = max(member.kind, in.kind.ofMember(key))
 			}
 		}
+		if in.kind == authorization && strings.EqualFold(key, "parameter") {
+			member = setting{kind: token} // This is how .NET writes the header's credential.
+		}
 		if isSensitiveData && !strings.EqualFold(key, "$id") && !strings.EqualFold(key, "_type") {
 			member = setting{kind: sensitive}
 		}
-		if in.kind >= group && member.kind == ambiguous && strings.EqualFold(key, "key") && len(value.text) >= minToken {
+		if len(key) <= len("key") && len(value.text) >= minToken && w.isKeyMaterial(object, key, value.text, in) {
 			member.kind = token
 		}
 		if key == "outputs" && !sawOutputs {
@@ -189,6 +194,27 @@ func (w *walker) object(object int, in setting, structural bool) {
 	}
 }
 
+var (
+	// keyCompanions stand beside a "key" that is a credential.
+	keyCompanions = wordSet("endpoint baseurl region issuer audience iv algorithm deployment deploymentname")
+	// privateParts are the secret members of a JSON Web Key.
+	privateParts = wordSet("k d p q dp dq qi")
+)
+
+// isKeyMaterial reports whether the rest of an object makes a member with a vague name secret.
+func (w *walker) isKeyMaterial(object int, key, value string, in setting) bool {
+	isKey := strings.EqualFold(key, "key")
+	if !isKey && !privateParts.get(key) {
+		return false
+	}
+	for i, n := object+1, 0; i < int(w.cells[object].next) && n < maxWord; i, n = int(w.cells[i+1].next), n+1 {
+		if sibling := w.cells[i].text; isKey && keyCompanions.get(sibling) || !isKey && sibling == "kty" {
+			return !strings.Contains(value, "/") || isBase64(value) // A file in a bucket has a key and a region too.
+		}
+	}
+	return isKey && in.kind >= group
+}
+
 // isWrapper reports whether an object is an input or an expression, as Elsa writes them.
 func (w *walker) isWrapper(object int) bool {
 	has := func(key string) bool { return w.member(object, key) > 0 }
@@ -197,7 +223,7 @@ func (w *walker) isWrapper(object int) bool {
 
 // roleOf spares the lookup where no role but content could matter.
 func (w *walker) roleOf(key string, in setting) role {
-	if len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedc$\x7f")) {
+	if len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedconi$\x7f")) {
 		return 0
 	}
 	return roles.get(key)
@@ -220,13 +246,18 @@ func (w *walker) bindsOutputs(activity, outputs int) bool {
 // expression's text, or of what it names, such as a variable's value.
 func (w *walker) contentSetting(object int, in setting) setting {
 	out := setting{kind: in.kind, naming: in.naming}
-	var ownName, otherName kind
+	if in.kind == group && w.member(object, "name") > 0 {
+		out.kind = token // It is one entry in a list of secrets.
+	}
+	var ownName, otherName, hinted kind
 	var d dialect
 	isActivity, value := false, w.member(object, "value")
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
 		switch key := w.cells[i].text; roles.get(key) {
 		case language:
-			d = max(d, dialects.get(w.cells[i+1].text))
+			if d = max(d, dialects.get(w.cells[i+1].text)); w.cells[i+1].text == "password" {
+				otherName = password
+			}
 		case label:
 			name := w.nameAt(i + 1)
 			if len(name) > 2*maxWord || value > 0 && name == w.cells[value].text {
@@ -238,6 +269,12 @@ func (w *walker) contentSetting(object int, in setting) setting {
 				otherName = max(otherName, w.kindOfName(name, 0))
 			}
 		default:
+			if text := w.cells[i+1].text; hints.get(key) && len(text) <= 2*window {
+				hinted = max(hinted, min(w.kindOf(text), group))
+				if strings.Contains(text, ".vault.azure.net/secrets/") {
+					otherName = password
+				}
+			}
 			isActivity = isActivity || strings.EqualFold(key, "customProperties")
 		}
 	}
@@ -247,7 +284,9 @@ func (w *walker) contentSetting(object int, in setting) setting {
 	case d == pointer:
 		return setting{naming: true}
 	default:
-		out.kind = max(out.kind, otherName)
+		if out.kind = max(out.kind, otherName); !isActivity && w.member(object, "type") <= 0 {
+			out.kind = max(out.kind, hinted)
+		}
 	}
 	// Beside a script there may be the value that it gave.
 	if value == 0 || w.member(object, "expression") == 0 {
@@ -282,6 +321,8 @@ func (w *walker) inString(s string, in setting) []span {
 	sc := scanner{Redactor: w.Redactor, setting: in}
 	sc.scan(s, 0)
 	switch {
+	case in.kind < group && !in.naming && in.dialect == verbatim && isPlainlyPassword(s[strings.IndexByte(s, ':')+1:]):
+		sc.hide(strings.IndexByte(s, ':')+1, len(s))
 	case in.kind == harmless:
 	case in.dialect == script:
 		sc.hideLiterals(in.kind)

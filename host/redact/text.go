@@ -19,6 +19,7 @@ type scanner struct {
 	*Redactor
 	setting
 	streaming bool
+	encodings int // How many layers of base64 the text lay under.
 
 	s     string
 	spans []span
@@ -40,10 +41,13 @@ func (sc *scanner) scan(s string, from int) []span {
 		return sc.spans
 	}
 	for v := range views(s) {
-		inner := scanner{Redactor: sc.Redactor, setting: sc.setting, streaming: sc.streaming}
+		inner := scanner{Redactor: sc.Redactor, setting: sc.setting, streaming: sc.streaming, encodings: sc.encodings}
 		inner.applyRules(v.text, v.position(from))
 		for _, sp := range inner.spans {
-			sc.spans = append(sc.spans, span{start: v.source(sp.start), end: v.source(sp.end), anchor: v.source(sp.anchor)})
+			// In %DB_PASSWORD%, the start is no escape.
+			if start, end := v.source(sp.start), v.source(sp.end); s[start] != '%' || !isReference(s[start:end]) {
+				sc.spans = append(sc.spans, span{start: start, end: end, anchor: v.source(sp.anchor)})
+			}
 		}
 		sc.openAnchor = min(sc.openAnchor, v.source(inner.openAnchor))
 		sc.openValue = min(sc.openValue, v.source(inner.openValue))
@@ -58,9 +62,12 @@ func (sc *scanner) applyRules(s string, from int) {
 		sc.findBeforeNames(from)
 		sc.findTokens(from)
 		sc.findPrivateKeys(from)
+		sc.findPasswordFiles(from)
+		sc.findPasswordHashes(from)
 	}
 	if strings.IndexByte(s, '@') >= 0 {
 		sc.findInURLs(from)
+		sc.findLogins(from)
 	}
 	if !sc.fixed {
 		for _, known := range sc.known {
@@ -82,6 +89,14 @@ func (sc *scanner) findNamed(from int) {
 			passed++
 			continue
 		}
+		if s[i] == ' ' {
+			// Indentation is half of a file. No span starts within it that the next turn would not pass.
+			i = blank.end(s, i)
+			continue
+		}
+		if s[i] >= firstLeadByte {
+			sc.findForeign(i)
+		}
 		if !is(s[i], wordChar) && (s[i] <= 0x7f || len(sc.keys) == 0) {
 			if i++; s[i-1] == '[' {
 				i += max(markerLen(s[i-1:])-1, 0)
@@ -95,17 +110,43 @@ func (sc *scanner) findNamed(from int) {
 		}
 		found := len(sc.spans)
 		sc.begin(start, len(s))
-		if k := sc.kindOfName(s[:i], start); k != harmless {
+		k := sc.kindOfName(s[:i], start)
+		if sc.at(i) == '(' {
+			sc.call(k, start, i)
+		} else if k != harmless {
 			sc.afterName(k, start, i)
-			if k != ambiguous || hasSuffixFold(s[:i], "key") {
-				sc.nearby(k, i, sc.spans[found:])
-			}
+		} else if sc.at(i) == '=' && s[start:i] == "value" {
+			sc.valueFirst(i)
+		}
+		if k > ambiguous || k == ambiguous && hasSuffixFold(s[:i], "key") {
+			sc.nearby(k, i, sc.spans[found:])
 		}
 		if len(sc.spans) == found && i-start <= maxWord && i < len(s) && (s[start] == '-' || s[i] == ' ' || s[i] == '(' || s[i] == ':') {
 			sc.afterKeyword(start, i)
 		}
 		if len(sc.spans) > found {
 			slices.SortFunc(sc.spans[passed:], byStart)
+		}
+	}
+}
+
+// firstLeadByte is the least byte that begins a character of several bytes.
+const firstLeadByte = 0xc2
+
+// findForeign hides the value after a word for "password" that has a letter outside ASCII at i.
+func (sc *scanner) findForeign(i int) {
+	for _, word := range foreignPasswords {
+		if sc.s[i] != word.rest[0] || !hasSuffixFold(sc.s[:i], word.before) {
+			continue
+		}
+		start, end := i-len(word.before), i+len(word.rest)
+		if sc.begin(start, len(sc.s)); !sc.has(i, word.rest) {
+			continue
+		}
+		if sc.has(end, "：") {
+			sc.unquoted(password, start, sc.skip(end+len("："), blank), loose)
+		} else {
+			sc.afterName(password, start, end)
 		}
 	}
 }

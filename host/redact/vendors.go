@@ -42,6 +42,13 @@ var ownFormats = []*format{
 	{Keywords: []string{"hooks.slack.com"}, Regex: `hooks\.slack\.com/[a-z]+/([\w/]{16,})`},
 	{Keywords: []string{"discord"}, Regex: `discord(?:app)?\.com/api/webhooks/\d+/([\w-]{16,})`},
 	{Keywords: []string{"webhook.office.com"}, Regex: `webhook\.office\.com/webhookb2/([\w@/-]{32,})`},
+	{Keywords: []string{"hooks.zapier.com"}, Regex: `hooks\.zapier\.com/hooks/catch/\d+/(\w+)`},
+	{Keywords: []string{"infura.io", "alchemy.com"}, Regex: `(?:infura\.io|alchemy\.com)/v\d/([\w-]{20,})`},
+	{Keywords: []string{"pat-"}, Regex: `\bpat-(?:na|eu)\d-[a-f0-9-]{36}`},
+	{Keywords: []string{"re_"}, Regex: `\bre_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b`},
+	{Keywords: []string{"sbp_", "sb_secret_", "tvly-", "r8_", "nvapi-", "pcsk_", "figd_", "tskey-"}, Regex: `\b(?:sbp_|sb_secret_|tvly-|r8_|nvapi-|pcsk_|figd_|tskey-)[\w-]{24,}`, Entropy: 3.5},
+	{Keywords: []string{"oy2"}, Regex: `\boy2[A-Za-z0-9]{43}\b`},
+	{Keywords: []string{"eaa"}, Regex: `^EAA[A-Za-z0-9]{90,}$`, Entropy: 5},
 	{Keywords: []string{"jdbc:oracle"}, Regex: `jdbc:oracle:\w+:\w+/(.+)@`},
 }
 
@@ -91,6 +98,9 @@ func (sc *scanner) findTokens(from int) {
 			sc.begin(i, i)
 			for _, f := range formats().candidates(sc.s[i:end]) {
 				sc.hideTokens(f, i, end)
+			}
+			if !sc.fixed {
+				sc.findEncoded(i, end)
 			}
 		}
 		i = end

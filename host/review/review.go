@@ -87,8 +87,7 @@ func (r Reviewer) mask(raw *workflow.Document) baseline {
 
 // judge reviews the masked baseline after an edit.
 func (r Reviewer) judge(b baseline, edited *workflow.Document, renames map[string]string) *Outcome {
-	// The baseline's secrets are not sought in the author's text: hiding one there would confirm a guess.
-	redacted := r.Redactor.Typed().Definition(edited, r.Env.Catalog).Document
+	redacted := b.masked.Edited(edited)
 	restored := b.masked.Restore(redacted, renames)
 
 	found := validate.Check(restored.Checkable, r.Env)

@@ -17,7 +17,7 @@ import (
 const catalogJSON = `[
 {"typeName":"Elsa.Flowchart","version":1,"isContainer":true},
 {"typeName":"Elsa.WriteLine","version":1,"inputs":[{"name":"Text","typeName":"String","isWrapped":true}]},
-{"typeName":"Elsa.SetVariable","version":1,"inputs":[{"name":"Variable","typeName":"Variable"},{"name":"Value","typeName":"Object","isWrapped":true}]},
+{"typeName":"Elsa.SetVariable","version":1,"inputs":[{"name":"Variable","typeName":"Elsa.Workflows.Memory.Variable, Elsa.Workflows.Core","uiHint":"variable-picker"},{"name":"Value","typeName":"Object","isWrapped":true}]},
 {"typeName":"Elsa.RunJavaScript","version":1,"inputs":[{"name":"Script","typeName":"String","isWrapped":true}]},
 {"typeName":"Shop.Call","version":1,"inputs":[
   {"name":"Url","typeName":"String","isWrapped":true}, {"name":"Subject","typeName":"String","isWrapped":true},
@@ -259,5 +259,21 @@ func BenchmarkChange(b *testing.B) {
 				must(reviewer.Change(d, workflow.Change{Operations: operations}))
 			}
 		})
+	}
+}
+
+func TestASensitiveInputMayReadAVariableThatWasShown(t *testing.T) {
+	raw := must(workflow.Parse([]byte(strings.Replace(baselineJSON, "https://a.example", "shown-before", 1))))
+	read := setInput("call", "login", `{"syntax":"Variable","expression":"Target"}`)
+	for operations, want := range map[string][]string{
+		read: nil,
+		read + `,{"op":"addActivity","activity":{"id":"set","type":"Elsa.SetVariable","inputs":{"variable":"Target","value":"typed-pw"}}},
+			{"op":"connect","from":"log","to":"set"}`: {review.CodeHardCodedCredential},
+	} {
+		// The log's copy of the old login goes with it.
+		list := must(jsontree.Parse([]byte("[" + operations + "," + setInput("log", "text", `"Done."`) + "]")))
+		if got := errorCodes(must(reviewer.Change(raw, workflow.Change{Operations: list.Items}))); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", operations, got, want)
+		}
 	}
 }

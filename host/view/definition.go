@@ -30,6 +30,7 @@ type content struct {
 // facts are what a version of a workflow says about the secrets in its runs.
 type facts struct {
 	secrets     []string
+	sources     []string                        // the variables and inputs that give a sensitive input its value
 	sensitive   map[string]*workflow.Descriptor // by activity id, for those with sensitive inputs
 	sensitivity string
 	editable    bool // a draft or a file, which changes in place
@@ -78,7 +79,7 @@ func (v *View) mask(raw *workflow.Document, catalog *Catalog) *content {
 		variables:     names(doc.Variables()),
 		inputs:        names(doc.Tree.Get("inputs").List()),
 		outputs:       names(doc.Tree.Get("outputs").List()),
-		facts:         facts{sensitivity: catalog.sensitivity, exact: true},
+		facts:         facts{sensitivity: catalog.sensitivity, exact: true, sources: masked.SecretSources()},
 	}
 	// Facts outlive the document, whose strings may share one large buffer.
 	for _, secret := range masked.Secrets() {

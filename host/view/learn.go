@@ -2,6 +2,7 @@ package view
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weaver/weaver/host/redact"
@@ -12,13 +13,14 @@ import (
 
 // learn returns a redactor that knows every secret of the run by its value.
 func (r *Run) learn(base *redact.Redactor) *redact.Redactor {
-	found := evidence{secrets: append([]string(nil), r.facts.secrets...)}
+	var found evidence
 	addState := func(state *jsontree.Node, d *workflow.Descriptor) {
 		found.add(state)
 		if state != nil && d != nil {
 			found.secrets = append(found.secrets, base.State(state, d)...)
 		}
 	}
+	found.secrets = slices.Concat(r.facts.secrets, base.Held(r.raw.Variables, r.facts.sources), base.Held(r.raw.Input, r.facts.sources))
 	found.add(r.raw.Variables, r.raw.Input, r.raw.Output, r.raw.Properties)
 	found.add(jsontree.NewString(r.raw.Name), jsontree.NewString(r.raw.CorrelationID))
 	for _, bookmark := range r.raw.Bookmarks {
