@@ -1,6 +1,6 @@
 import { Activity, Blocks, GitPullRequest, Lock, LogOut, MessageSquare, ScrollText, Wrench } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { AuditPage } from "../admin/AuditPage";
 import { PluginsPage } from "../admin/PluginsPage";
 import { credential, setCredential, signOut } from "../api/credential";
@@ -49,7 +49,14 @@ function route([first, id]: string[]): [typeof chat, ComponentChildren] {
 
 export function Shell() {
   const { can } = useSession();
-  const [section, page] = route(useRoute().segments);
+  const { segments } = useRoute();
+  const [section, page] = route(segments);
+  const allowed = sections.filter(({ needs }) => can(needs));
+  // Whoever may not chat starts at the first page that they may see.
+  const start = segments[0] === "" ? allowed[0]?.path : undefined;
+  useEffect(() => {
+    if (start) navigate(start, { replace: true });
+  }, [start]);
   const main = useRef<HTMLElement>(null);
   return (
     <div class="shell">
@@ -59,14 +66,12 @@ export function Shell() {
         </button>
         <Brand />
         <nav aria-label="Sections">
-          {sections
-            .filter(({ needs }) => can(needs))
-            .map((entry) => (
-              <Link key={entry.path} to={entry.path} class="nav-item" aria-current={entry === section && "page"}>
-                <entry.icon />
-                {entry.label}
-              </Link>
-            ))}
+          {allowed.map((entry) => (
+            <Link key={entry.path} to={entry.path} class="nav-item" aria-current={entry === section && "page"}>
+              <entry.icon />
+              {entry.label}
+            </Link>
+          ))}
         </nav>
         <Account />
       </header>

@@ -41,7 +41,7 @@ export function SignIn() {
 
 function TokenForm() {
   return (
-    <Form class="stack" onSubmit={({ token = "" }) => setCredential({ token: token.trim() })}>
+    <Form class="stack" focused onSubmit={({ token = "" }) => setCredential({ token: token.trim() })}>
       <Field label="Access token" hint="From the link that the host prints, or from auth.tokens in its configuration.">
         {(control) => <input {...control} name="token" type="password" autocomplete="off" required />}
       </Field>
@@ -60,7 +60,7 @@ function ElsaForm() {
       setCredential({ token: accessToken });
     });
   return (
-    <Form class="stack" onSubmit={submit}>
+    <Form class="stack" focused onSubmit={submit}>
       <Field label="User name">{(c) => <input {...c} name="username" autocomplete="username" required />}</Field>
       <Field label="Password">
         {(c) => <input {...c} name="password" type="password" autocomplete="current-password" required />}

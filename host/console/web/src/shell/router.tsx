@@ -12,10 +12,19 @@ export function navigate(to: string, { replace = false } = {}) {
   dispatchEvent(new Event(moved));
 }
 
+/** A segment that is not UTF-8 names nothing, which the host will say. */
+function decode(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
 export function useRoute() {
   useEventUpdates(moved);
   return {
-    segments: location.pathname.slice(root.length).split("/").map(decodeURIComponent),
+    segments: location.pathname.slice(root.length).split("/").map(decode),
     query: new URLSearchParams(location.search),
   };
 }

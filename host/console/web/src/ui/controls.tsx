@@ -74,14 +74,21 @@ export function Field({ label, hint, children }: FieldProps) {
 
 interface FormProps {
   class: string;
+  /** Its first field takes the focus. */
+  focused?: boolean;
   /** Gets the text of each named control. */
   onSubmit(values: Record<string, string>): void;
   children: ComponentChildren;
 }
 
 export function Form(props: FormProps) {
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    if (props.focused) form.current?.querySelector("input")?.focus();
+  }, []);
   return (
     <form
+      ref={form}
       class={props.class}
       onSubmit={(event) => {
         event.preventDefault();
