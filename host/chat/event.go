@@ -64,7 +64,8 @@ type StartData struct {
 	TurnID string `json:"turnId"`
 	Agent  string `json:"agent,omitzero"`
 	// Prompt is the person's message, redacted.
-	Prompt string `json:"prompt"`
+	Prompt      string           `json:"prompt"`
+	Attachments []sdk.Attachment `json:"attachments,omitempty"`
 }
 
 // TextData is the data of assistant.delta and, without content, of assistant.completed.

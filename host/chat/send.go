@@ -189,7 +189,7 @@ func (t *turn) claim(ctx context.Context, c *conversation, st *start, streamID s
 		ConversationID: c.ID, Number: t.number, ID: t.id, StartedAt: next.ActiveAt,
 		Messages: encode(t.messages), Redaction: t.redactor.Fingerprint(),
 	}
-	started := []Event{newEvent(ConversationStarted, StartData{TurnID: t.id, Agent: next.Agent, Prompt: st.request.Message})}
+	started := []Event{newEvent(ConversationStarted, StartData{TurnID: t.id, Agent: next.Agent, Prompt: st.request.Message, Attachments: st.resolved})}
 
 	var events []Event
 	err := s.Audit.Commit(ctx, func(tx *store.Tx) (err error) {

@@ -175,12 +175,14 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, filter Filter, 
 	switch status := filter.Status; {
 	case status == Expired:
 		query = query.Where("status IN ? AND expires_at <= ?", open, store.Now())
+	case status == "Open":
+		query = query.Where("status IN ? AND expires_at > ?", open, store.Now())
 	case slices.Contains(open, status):
 		query = query.Where("status = ? AND expires_at > ?", status, store.Now())
 	case status == Applied || status == Rejected:
 		query = query.Where("status = ?", status)
 	case status != "":
-		return list, sdk.Errorf(sdk.InvalidArgument, "status must be Validated, Blocked, Approved, Applied, Rejected or Expired.")
+		return list, sdk.Errorf(sdk.InvalidArgument, "status must be Validated, Blocked, Approved, Applied, Rejected or Expired, or Open for the first three.")
 	}
 	return store.Newest(s.DB, query, window, func(r *row) (string, *Proposal, error) { return r.ID, s.present(r, caller), nil })
 }

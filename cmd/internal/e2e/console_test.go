@@ -97,6 +97,7 @@ func (c console) questionToApplied(t *testing.T) {
 	lacks(t, fmt.Sprint(c.model.Requests()[0].ToolNames()), "instances")
 	same(t, "bold text", fmt.Sprint(b.Texts(".markdown strong")), "[three changes]")
 	same(t, "table rows", len(b.Texts(".markdown tbody tr")), 3)
+	same(t, "attachments", fmt.Sprint(b.Texts(".prompt .chip")), "[Workfloworder-intake]")
 	b.Click("workflows.search")
 	b.Sees("ship-order")
 	b.Inspect("chat")

@@ -191,4 +191,5 @@ func TestASecondReviewerAndExpiry(t *testing.T) {
 	id = rename(admin, "review-request", "Late")
 	admin.Post("/ai/proposals/"+id+"/approve", nil).Fails(http.StatusConflict, sdk.Conflict, "Expired")
 	find(t, admin.Get("/ai/proposals?status=Expired").Items(), "id", id)
+	same(t, "open proposals", len(admin.Get("/ai/proposals?status=Open").Items()), 0)
 }

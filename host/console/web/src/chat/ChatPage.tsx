@@ -56,7 +56,7 @@ function Thread({ id, onStarted }: { id?: string; onStarted(id: string): void })
     if (live.id) live.open();
     return () => live.close();
   }, [live]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (live.id && !id) onStarted(live.id);
   }, [live.id]);
 

@@ -2,7 +2,7 @@ import { Check, GitPullRequest, X } from "lucide-preact";
 import type { ProposalNotice, ToolCall } from "../api/types";
 import { StatusBadge } from "../review/status";
 import { Link, pathTo } from "../shell/router";
-import { ResultView } from "../tools/ResultView";
+import { ResultView, withoutReviewLink } from "../tools/ResultView";
 import { Disclosure } from "../ui/display";
 import { Markdown } from "../ui/Markdown";
 import { Notice, Spinner } from "../ui/states";
@@ -35,7 +35,7 @@ function ToolRow({ call, asked, pending }: { call: ToolCall; asked: string; pend
   const summary = (
     <>
       <code>{call.toolName}</code>
-      <span class="muted truncate grow">{call.summary}</span>
+      <span class="muted truncate grow">{withoutReviewLink(call.summary)}</span>
       {pending ? <Spinner /> : <Outcome class={completed ? "success" : "danger"} role="img" aria-label={call.status} />}
     </>
   );
@@ -48,12 +48,10 @@ function ToolRow({ call, asked, pending }: { call: ToolCall; asked: string; pend
 }
 
 function ProposalCard({ notice }: { notice: ProposalNotice }) {
-  // The summary ends in the review link, for clients that have no button for it.
-  const text = notice.summary.replace(/: https?:\/\/\S+$/, ".");
   return (
     <div class="proposal-card card">
       <GitPullRequest />
-      <span class="grow">{text}</span>
+      <span class="grow">{withoutReviewLink(notice.summary)}</span>
       <StatusBadge status={notice.status} />
       <Link to={pathTo("proposals", notice.proposalId)} class="button primary">
         Open proposal

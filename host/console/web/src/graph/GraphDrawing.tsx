@@ -1,5 +1,4 @@
 import { Box as BoxIcon, CircleHelp, Layers, TriangleAlert, Zap } from "lucide-preact";
-import { Badge } from "../ui/display";
 import { count } from "../ui/format";
 import { type DiagramNode, labelOf, typeOf } from "./diagram";
 import { curve, type Drawing } from "./layout";
@@ -41,16 +40,14 @@ export function GraphDrawing({ drawing, findings, selected, onSelect }: GraphDra
                 <strong class="truncate">{labelOf(node.activity)}</strong>
                 <span class="truncate">{port ? `${port}: ${typeOf(node.activity)}` : typeOf(node.activity)}</span>
               </span>
-            </button>
-            <span class="node-badges">
               {found && (
-                <Badge tone="warning">
+                <span class="node-findings warning" role="img" aria-label={count(found, "finding")}>
                   <TriangleAlert />
-                  {count(found, "finding")}
-                </Badge>
+                  {found}
+                </span>
               )}
-              {node.mark && <MarkBadge mark={node.mark} />}
-            </span>
+            </button>
+            <span class="node-badges">{node.mark && <MarkBadge mark={node.mark} />}</span>
           </div>
         );
       })}

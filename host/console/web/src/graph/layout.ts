@@ -41,7 +41,7 @@ const characterWidth = 6.5;
 export function layOut({ children, edges }: DiagramNode): Drawing {
   if (children.length === 0) return { width: 0, height: 0, boxes: [], lines: [] };
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: "TB", nodesep: 28, edgesep: 20, ranksep: 30 });
+  graph.setGraph({ rankdir: "TB", nodesep: 28, edgesep: 20, ranksep: 40 });
 
   // Dagre gets numbers for names, since ids may repeat or be words such as "constructor".
   const names = new Map(children.map((child, index) => [child, String(index)]));

@@ -9,6 +9,9 @@ import { Warnings } from "../ui/states";
 
 const mostColumns = 7;
 
+/** A proposal's summary ends in its link, for clients that have no button for it. */
+export const withoutReviewLink = (summary = "") => summary.replace(/: https?:\/\/\S+\/proposals\/[\w-]+$/, ".");
+
 /** Any tool's result: a table where it lists like things, and otherwise JSON. */
 export function ResultView({ result }: { result: Partial<Result> }) {
   const { summary, warnings, items = [] } = result;
@@ -21,7 +24,7 @@ export function ResultView({ result }: { result: Partial<Result> }) {
   return (
     <>
       <div class="row wrap">
-        <p class="grow">{summary}</p>
+        <p class="grow">{withoutReviewLink(summary)}</p>
         {typeof proposalId === "string" && (
           <Link to={pathTo("proposals", proposalId)} class="button">
             Review it
