@@ -17,7 +17,7 @@ import (
 const catalogJSON = `[
 {"typeName":"Elsa.Flowchart","version":1,"isContainer":true},
 {"typeName":"Elsa.WriteLine","version":1,"inputs":[{"name":"Text","typeName":"String","isWrapped":true}]},
-{"typeName":"Elsa.SetVariable","version":1,"inputs":[{"name":"Variable","typeName":"Elsa.Workflows.Memory.Variable, Elsa.Workflows.Core","uiHint":"variable-picker"},{"name":"Value","typeName":"Object","isWrapped":true}]},
+{"typeName":"Elsa.SetVariable","version":1,"inputs":[{"name":"Variable","typeName":"Variable","isWrapped":false},{"name":"Value","typeName":"Object","isWrapped":true}]},
 {"typeName":"Elsa.RunJavaScript","version":1,"inputs":[{"name":"Script","typeName":"String","isWrapped":true}]},
 {"typeName":"Shop.Call","version":1,"inputs":[
   {"name":"Url","typeName":"String","isWrapped":true}, {"name":"Subject","typeName":"String","isWrapped":true},
@@ -272,8 +272,8 @@ func TestASensitiveInputMayReadAVariableThatWasShown(t *testing.T) {
 	} {
 		// The log's copy of the old login goes with it.
 		list := must(jsontree.Parse([]byte("[" + operations + "," + setInput("log", "text", `"Done."`) + "]")))
-		if got := errorCodes(must(reviewer.Change(raw, workflow.Change{Operations: list.Items}))); !slices.Equal(got, want) {
-			t.Errorf("%s: got %v, want %v", operations, got, want)
+		if out := must(reviewer.Change(raw, workflow.Change{Operations: list.Items})); !slices.Equal(errorCodes(out), want) {
+			t.Errorf("%s: got %v, want %v", operations, out.Diagnostics, want)
 		}
 	}
 }
