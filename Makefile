@@ -3,13 +3,23 @@ GOLANGCI_LINT := .tools/golangci-lint
 GOLANGCI_LINT_VERSION := v2.15.0
 PEER := .tools/peer/node_modules/n8n-mcp
 
-.PHONY: build run test bench bench-speed bench-parts lint generate console clean
+.PHONY: build run dist test bench bench-speed bench-parts lint generate console clean
 
 build: ## Build weaver and its plugins into bin/
 	go build -ldflags=-s -o bin/ ./cmd/...
 
 run: build ## Serve the sample workspace
 	bin/weaver serve
+
+# The archive is named after the version that Go recorded in the program.
+dist: ## Build a release archive for this system, with checksums, into dist/
+	rm -rf dist && mkdir -p dist/stage/configs
+	go build -ldflags=-s -o dist/stage/bin/ ./cmd/...
+	cp -R README.md CHANGELOG.md docs dist/stage
+	cp configs/weaver.example.yaml configs/weaver.service dist/stage/configs
+	chmod -R u=rwX,go=rX dist/stage
+	cd dist && name=weaver_$$(stage/bin/weaver version | cut -d ' ' -f 3)_$$(go env GOOS)_$$(go env GOARCH) && mv stage $$name && \
+		tar --owner=0 --group=0 --numeric-owner -czf $$name.tar.gz $$name && rm -r $$name && sha256sum $$name.tar.gz > SHA256SUMS
 
 # Some tests build programs, which the test cache cannot see: hence -count=1.
 test: ## Run all tests with the race detector

@@ -29,6 +29,7 @@ func callCommand() *cobra.Command {
 		Args: cobra.RangeArgs(1, 2),
 	}
 	connect := remoteFlags(command)
+	command.ValidArgsFunction = completeFrom(connect, callableTools)
 	command.Flags().StringVar(&request.Agent, "agent", "", "the agent to act as")
 	attachments := attachFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weaver/weaver/host/registry"
-	"github.com/weaver/weaver/sdk"
 )
 
 func main() {
@@ -19,7 +18,7 @@ func main() {
 	root := &cobra.Command{
 		Use:           "weaver",
 		Short:         "An AI copilot for Elsa Workflows 3",
-		Version:       sdk.BuildVersion(),
+		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -34,6 +33,7 @@ func main() {
 		pullCommand(),
 		auditCommand(),
 		backupCommand(),
+		versionCommand(),
 	)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

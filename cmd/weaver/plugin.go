@@ -62,6 +62,7 @@ func pluginSwitchCommand(verb string, enabled bool) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	connect := remoteFlags(command)
+	command.ValidArgsFunction = completeFrom(connect, pluginsAndTools)
 	settings := command.Flags().String("settings", "", "the plugin's settings: a JSON object, @FILE, or - for standard input")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		host, err := connect()

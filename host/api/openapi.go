@@ -55,7 +55,7 @@ var (
 	dateTime  = &jsonschema.Schema{Type: "string", Format: "date-time"}
 	anyObject = &jsonschema.Schema{Type: "object"}
 
-	proposalStatus = openapi.Enum(proposal.Validated, proposal.Blocked, proposal.Approved, proposal.Applied, proposal.Rejected, proposal.Expired)
+	proposalStatuses = []proposal.Status{proposal.Validated, proposal.Blocked, proposal.Approved, proposal.Applied, proposal.Rejected, proposal.Expired}
 )
 
 // toolReply is [invoked] with its result spelled out.
@@ -100,7 +100,7 @@ func components() []openapi.Component {
 
 		{Name: "Proposal", Type: proposal.Proposal{}},
 		{Name: "ProposalKind", Type: proposal.Create, Shape: openapi.Enum(proposal.Create, proposal.Update)},
-		{Name: "ProposalStatus", Type: proposal.Validated, Shape: proposalStatus},
+		{Name: "ProposalStatus", Type: proposal.Validated, Shape: openapi.Enum(proposalStatuses...)},
 		{Name: "Diagnostic", Type: workflow.Diagnostic{}},
 		{Name: "Severity", Type: workflow.Error, Shape: openapi.Enum(workflow.Error, workflow.Warning, workflow.Information)},
 		{Name: "Graph", Type: workflow.Graph{}},

@@ -109,7 +109,7 @@ func proposalOperations() []openapi.Operation {
 	one := ok(proposal.Proposal{})
 	return []openapi.Operation{
 		{Route: "GET /ai/proposals", ID: "listProposals", Summary: "List proposals without their workflows, newest first",
-			Parameters: paged([]openapi.Parameter{{Name: "status", Schema: proposalStatus}, {Name: "conversationId"}, {Name: "definitionId"}}...),
+			Parameters: paged([]openapi.Parameter{{Name: "status", Schema: openapi.Enum(append(proposalStatuses, "Open")...)}, {Name: "conversationId"}, {Name: "definitionId"}}...),
 			Replies:    ok(store.List[proposal.Proposal]{})},
 		{Route: "GET /ai/proposals/:id", ID: "getProposal", Summary: "Get a proposal with its workflow", Replies: one},
 		{Route: "POST /ai/proposals/:id/approve", ID: "approveProposal", Summary: "Approve a validated proposal", Replies: one},

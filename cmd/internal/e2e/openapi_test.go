@@ -84,9 +84,13 @@ func (c *contract) checkRequest(op *jsontree.Node, request *http.Request) error 
 	if request.Header.Get("Authorization") == "" && len(op.Get("security").List()) > 0 {
 		return fmt.Errorf("%s is open, and documented as needing a token", request.URL.Path)
 	}
-	for name := range request.URL.Query() {
-		if !slices.Contains(texts(op.Get("parameters").List(), "name"), name) {
+	for name, value := range request.URL.Query() {
+		i := slices.Index(texts(op.Get("parameters").List(), "name"), name)
+		if i < 0 {
 			return fmt.Errorf("the parameter %s is not documented", name)
+		}
+		if values := op.Get("parameters").List()[i].Get("schema", "enum"); values != nil && !slices.Contains(texts(values.List()), value[0]) {
+			return fmt.Errorf("%s=%s is not documented", name, value[0])
 		}
 	}
 	if request.ContentLength == 0 {
@@ -170,7 +174,7 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	contains(t, turn.Body, "tool.result", "proposal.created", "assistant.delta", "conversation.completed")
 	id := ok(admin.Get("/ai/conversations?limit=5")).Item().Get("id").Str()
 	conversation := "/ai/conversations/" + id
-	created := ok(admin.Get("/ai/proposals?status=Validated&conversationId=" + id)).Item().Get("id").Str()
+	created := ok(admin.Get("/ai/proposals?status=Open&conversationId=" + id)).Item().Get("id").Str()
 	ok(admin.Post("/ai/proposals/"+created+"/reject", `{"reason":"Not now."}`))
 	model.Script(modeltest.Say())
 	contains(t, ok(admin.Post("/ai/chat", message{ConversationID: id, Message: "Why?"})).Body, "conversation.error")
