@@ -2,6 +2,7 @@ package activities
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,9 +48,13 @@ func topTypes(x *index, query string, n int) []string {
 
 func TestPlainRequestsFindTheirActivity(t *testing.T) {
 	x := newIndex(realCatalog(t))
-	for _, file := range []string{"requests.txt", "fresh-requests.txt"} {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("no requests")
+	}
+	for _, file := range files {
 		var asked, top, topThree int
-		for line := range strings.Lines(string(testenv.ReadFile(t, "testdata/"+file))) {
+		for line := range strings.Lines(string(testenv.ReadFile(t, file))) {
 			request, answers, ok := strings.Cut(line, "|")
 			if !ok {
 				continue
@@ -67,8 +72,12 @@ func TestPlainRequestsFindTheirActivity(t *testing.T) {
 			}
 		}
 		t.Logf("%s: %d requests, %d answered first, %d in the top three", file, asked, top, topThree)
-		if asked < 30 || topThree*100 < asked*95 {
-			t.Errorf("%s: %d of %d in the top three, want 95%%", file, topThree, asked)
+		percent := 95
+		if filepath.Base(file) == "held-out.txt" {
+			percent = 85 // Nothing is tuned on it, so it only guards against a fall.
+		}
+		if asked < 30 || topThree*100 < asked*percent {
+			t.Errorf("%s: %d of %d in the top three, want %d%%", file, topThree, asked, percent)
 		}
 	}
 }
@@ -103,6 +112,31 @@ func TestOtherLanguagesAreSearched(t *testing.T) {
 		{"typeName": "Acme.C", "displayName": {"ru": "Отправить счёт"}}]`)))
 	for query, want := range map[string]string{"ÜBERWEISUNG": "Acme.A", "邮件": "Acme.B", "счёт": "Acme.C"} {
 		if got := topTypes(x, query, 3); !slices.Equal(got, []string{want}) {
+			t.Errorf("%q: got %v, want %s", query, got, want)
+		}
+	}
+}
+
+func TestAVendorsActivitiesAreFoundByPlainWords(t *testing.T) {
+	vendors := parseCatalog(t, []byte(`[
+		{"typeName": "Acme.Billing.CreateInvoice", "description": "Creates an invoice."},
+		{"typeName": "Acme.Billing.GetInvoice", "description": "Retrieves an invoice."},
+		{"typeName": "Acme.Billing.ListInvoices", "description": "Lists invoices."},
+		{"typeName": "Acme.Billing.DeleteInvoice", "description": "Deletes an invoice."},
+		{"typeName": "Acme.Billing.InvoicePaid", "kind": "Trigger", "description": "Executes when an invoice is paid."},
+		{"typeName": "Acme.Crm.UpdateCustomer"}, {"typeName": "Acme.Crm.AddCustomer"}, {"typeName": "Acme.SendSms"}]`))
+	x := newIndex(workflow.NewCatalog(slices.Concat(realCatalog(t).Descriptors, vendors.Descriptors)...))
+	for query, want := range map[string]string{
+		"generate a bill":                "Acme.Billing.CreateInvoice",
+		"look up the invoice's details":  "Acme.Billing.GetInvoice",
+		"which invoices are overdue":     "Acme.Billing.ListInvoices",
+		"cancel the invoice":             "Acme.Billing.DeleteInvoice",
+		"whenever an invoice is settled": "Acme.Billing.InvoicePaid",
+		"edit a client":                  "Acme.Crm.UpdateCustomer",
+		"register a new custmer":         "Acme.Crm.AddCustomer",
+		"send a text message":            "Acme.SendSms",
+	} {
+		if got := topTypes(x, query, 1); !slices.Equal(got, []string{want}) {
 			t.Errorf("%q: got %v, want %s", query, got, want)
 		}
 	}

@@ -3,6 +3,9 @@ package activities
 import (
 	"strings"
 	"unicode"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 )
 
 // split returns the lower-case words of text, breaking CamelCase: "SendHTTPRequest2" is send, http, request, 2.
@@ -33,46 +36,14 @@ func split(text string) []string {
 	return words
 }
 
-// stem strips English endings, so that receive, receives, received and receiving meet.
+// stem strips English endings, so that execute, executes, executing and execution meet.
 func stem(word string) string {
-	cut := func(suffix string) bool {
-		base, ok := strings.CutSuffix(word, suffix)
-		if ok = ok && len(base) >= 3 && strings.ContainsAny(base, "aeiouy"); ok {
-			word = base
-		}
-		return ok
-	}
-	switch {
-	case cut("ies"), cut("ied"):
-		word += "y"
-	case !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us"):
-		cut("s")
-	}
-	if cut("ing") || cut("ed") {
-		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.ContainsAny(word[n-1:], "ls") {
-			word = word[:n-1]
-		}
-	} else {
-		cut("e")
-	}
-	return word
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
 }
 
-// token is a word as the index holds it.
-type token struct {
-	word, term string
-	// joined is the term of this word and the next as one, so that "web hook" meets webhook and "GitHub" meets github.
-	joined string
-}
+// token is a word, and the term under which the index holds it.
+type token struct{ word, term string }
 
-func tokenize(text string) []token {
-	words := split(text)
-	tokens := make([]token, len(words))
-	for i, word := range words {
-		tokens[i] = token{word: word, term: stem(word)}
-		if i+1 < len(words) {
-			tokens[i].joined = stem(word + words[i+1])
-		}
-	}
-	return tokens
-}
+func newToken(word string) token { return token{word, stem(word)} }

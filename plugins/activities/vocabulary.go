@@ -1,150 +1,111 @@
 package activities
 
 import (
-	"slices"
+	_ "embed"
+	"iter"
 	"strings"
 )
 
+var (
+	//go:embed meanings.txt
+	meaningsText string
+	//go:embed plainwords.txt
+	plainWordsText string
+)
+
 // stopWords say nothing about which activity is meant.
-var stopWords = func() map[string]bool {
+var stopWords = setOf(`
+	a about activities activity an and any anybody anyone are as at be been but by can could did do does elsa for from given has have how i in into is it its
+	just let like me my myself need of on onto or our out please s so some somebody someone something specified step that the their them then there these they
+	should able thing this those to up us use used using via want was way we what where will with would you your`)
+
+// faintWords are said of activities of all kinds, so they count for this share only.
+var faintWords = func() map[string]float32 {
+	shares := map[string]float32{}
+	for share, words := range map[float32]string{
+		0.4:  "workflow flow when who which all new one instance",
+		0.65: "start another other data run get set make open put give show check create add remove delete update change find list statuscode number",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			shares[stem(word)] = share
+		}
+	}
+	return shares
+}()
+
+// commonVerbs are the terms with which the names of many activities begin.
+var commonVerbs = func() map[string]bool {
+	terms := map[string]bool{}
+	for verb := range setOf("add create delete remove update modify patch set get retrieve search list send publish produce save upload watch") {
+		terms[stem(verb)] = true
+	}
+	return terms
+}()
+
+func setOf(words string) map[string]bool {
 	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`
-		a about activities activity an and any are as at be been but by can could did do does elsa for from given has have how i in into is it its
-		let like me my need of on onto or our please s should so some something specified step that the their them then there these they
-		this those to us use used using want was way we what where which who will with would you your`) {
+	for word := range strings.FieldsSeq(words) {
 		set[word] = true
 	}
 	return set
-}()
-
-// faintWords are said of workflows in general, so they count for this share only.
-var faintWords = map[string]float32{"workflow": 0.4, "flow": 0.4, "start": 0.6, "another": 0.6, "other": 0.6, "data": 0.6, "run": 0.7}
-
-// asksForTrigger reports whether a word speaks of something that comes to the workflow.
-func asksForTrigger(t token) bool {
-	return t.term == stem("receive") || slices.Contains(synonyms[t.term], stem("receive"))
 }
 
-// synonyms leads from a term to those that may stand for it, in any vendor's activities.
-var synonyms = func() map[string][]string {
-	related := map[string][]string{}
-	for _, group := range []string{
-		"create add new make open insert",
-		"delete remove erase drop kick",
-		"update modify edit change patch set",
-		"get fetch retrieve read load lookup",
-		"search find lookup list query",
-		"send post publish produce notify push put",
-		"receive incoming inbound listen consume watch arrive",
-		"run execute invoke launch",
-		"save store write upload",
-		"email mail smtp",
-		"http api rest web",
-		"sql database db postgres mysql",
-		"user member person people account",
-		"issue ticket bug",
-		"repository repo",
-		"organization organisation org",
-		"pullrequest pr",
-		"directmessage dm",
-		"ldap activedirectory",
-		"phone telephone telnyx",
-		"stop end finish terminate halt cancel",
-		"speak say speech tts aloud announce",
-		"gather collect",
-		"dtmf keypad digit ivr",
-		"transfer forward redirect",
-		"answer pickup",
-		"localize translate",
-		"orchard cms",
-		"label tag",
-		"remind reminder",
-		"reaction react emoji",
-		"file document attachment",
-		"media image picture photo",
-		"audio sound music",
-		"bridge connect",
-	} {
-		words := strings.Fields(group)
-		for _, word := range words {
-			for _, other := range words {
-				if other != word {
-					related[stem(word)] = append(related[stem(word)], stem(other))
-				}
+// meanings leads from a term to those that it may stand for. idioms are the phrases among its keys.
+var meanings, idioms = func() (map[string][]string, map[string]bool) {
+	meanings, idioms := map[string][]string{}, map[string]bool{}
+	for meant, said := range vocabularyLines(meaningsText) {
+		if said == "" {
+			said = meant
+		}
+		for word := range strings.FieldsSeq(said) {
+			term := termOf(word)
+			if strings.Contains(word, "-") {
+				idioms[term] = true
+			}
+			for other := range strings.FieldsSeq(meant) {
+				meanings[term] = append(meanings[term], stem(other))
 			}
 		}
 	}
-	return related
+	return meanings, idioms
 }()
 
-const (
-	requestWords = "call external api rest service outbound outgoing fetch get post put url invoke client curl"
-	branchWords  = "if else otherwise whether branch condition conditional check decide compare true false yes no test greater less equals only-if"
-	switchWords  = "branch case choose several multiple options route depending paths select match"
-	childWords   = "sub result subworkflow child another other different second nested call invoke start trigger wait subprocess reuse"
-	loopWords    = "loop iterate each every item element list collection array"
-)
+// plainWord is something that people say for one of Elsa's own activities.
+type plainWord struct {
+	token
+	weight float32
+}
 
-// plainWords are what people say for Elsa's own activities, where the descriptor does not say it.
-// Words joined by a hyphen count only together.
-var plainWords = map[string]string{
-	"Elsa.AzureServiceBus.MessageReceived":  "queue topic consume listen subscribe",
-	"Elsa.AzureServiceBus.Send.SendMessage": "queue topic enqueue",
-	"Elsa.Break":                            "exit leave escape stop early loop",
-	"Elsa.BulkDispatchWorkflows":            childWords + " many each every batch fan-out",
-	"Elsa.Complete":                         "outcome parent return subworkflow",
-	"Elsa.Correlate":                        "correlation associate link tie match identifier instance business-key",
-	"Elsa.CreateZipArchive":                 "compress files bundle pack",
-	"Elsa.Cron": "schedule recurring periodic every daily nightly weekly monthly hourly day night midnight morning evening week month weekday " +
-		"monday tuesday wednesday thursday friday saturday sunday job",
-	"Elsa.Delay":                           "wait pause a-while sleep later timeout seconds minutes hours days duration hold postpone",
-	"Elsa.DispatchWorkflow":                childWords + " background asynchronous async fire forget without-waiting",
-	"Elsa.DownloadHttpFile":                "fetch url remote",
-	"Elsa.End":                             "stop terminate workflow",
-	"Elsa.Event":                           "wait signal listen subscribe resume suspend approval external block until another workflow",
-	"Elsa.ExecuteWorkflow":                 childWords + " synchronous",
-	"Elsa.Fault":                           "throw raise error exception fail failure abort crash reject",
-	"Elsa.Finish":                          "stop terminate end exit quit workflow",
-	"Elsa.FlowDecision":                    branchWords,
-	"Elsa.FlowFork":                        "parallel split branch concurrent simultaneously same-time fan-out",
-	"Elsa.FlowJoin":                        "merge wait all branches converge synchronize combine parallel fan-in together paths both",
-	"Elsa.FlowSendHttpRequest":             requestWords,
-	"Elsa.FlowSwitch":                      switchWords,
-	"Elsa.For":                             "loop count counter times range repeat index",
-	"Elsa.ForEach":                         loopWords,
-	"Elsa.HttpEndpoint":                    "webhook receive request incoming listen accept expose rest api route url post get trigger start callback",
-	"Elsa.If":                              branchWords,
-	"Elsa.Kafka.MessageReceived":           "consume listen subscribe topic",
-	"Elsa.Log":                             "write logger trace debug record warning message audit",
-	"Elsa.OpenFile":                        "read load disk",
-	"Elsa.ParallelForEach":                 loopWords + " concurrently simultaneously",
-	"Elsa.PublishEvent":                    "raise emit fire send signal broadcast",
-	"Elsa.ReadCsv":                         "parse import spreadsheet rows comma",
-	"Elsa.ReadLine":                        "prompt keyboard stdin terminal",
-	"Elsa.RunCSharp":                       "csharp script code dotnet",
-	"Elsa.RunJavaScript":                   "js script code transform calculate compute map convert logic formula expression evaluate function custom math format",
-	"Elsa.RunPython":                       "script code",
-	"Elsa.RunTask":                         "human manual approval approve review assign person user someone sign-off wait external",
-	"Elsa.SaveFile":                        "write store disk",
-	"Elsa.SearchLdapEntries":               "active-directory users groups",
-	"Elsa.SearchLdapEntry":                 "active-directory user group",
-	"Elsa.SendEmail":                       "mail smtp notify notification alert inbox confirmation newsletter",
-	"Elsa.SendHttpRequest":                 requestWords,
-	"Elsa.ServiceBus.Kafka.ProduceMessage": "publish send topic",
-	"Elsa.SetName":                         "rename title instance",
-	"Elsa.SetOutput":                       "return result",
-	"Elsa.SetVariable":                     "assign store remember keep save value increment counter state flag",
-	"Elsa.Slack.Messages.CreateMessage":    "post notify chat",
-	"Elsa.SqlCommand":                      "database insert update delete table record row procedure",
-	"Elsa.SqlQuery":                        "database select read table record rows",
-	"Elsa.SqlSingleValue":                  "database scalar count",
-	"Elsa.StartAt":                         "schedule once date wait-until deadline future",
-	"Elsa.Switch":                          switchWords,
-	"Elsa.Timer":                           "schedule recurring periodic every poll seconds minutes hours repeat",
-	"Elsa.While":                           "loop repeat until retry long-as",
-	"Elsa.WriteFileHttpResponse":           "download serve return attachment pdf endpoint",
-	"Elsa.WriteHttpResponse":               "reply respond return answer caller client status json html send-back give-back result 200 201 400 401 404 500 redirect",
-	"Elsa.WriteLine":                       "print log debug output echo display message",
-	"Telnyx.Dial":                          "phone call outbound ring",
-	"Telnyx.DialAndWait":                   "phone call outbound ring",
+// plainWords are keyed by type name, less "Elsa.".
+var plainWords = func() map[string][]plainWord {
+	byType := map[string][]plainWord{}
+	for types, said := range vocabularyLines(plainWordsText) {
+		var words []plainWord
+		weight := float32(inPlainWords)
+		for word := range strings.FieldsSeq(said) {
+			if word == "|" {
+				weight = inDescription
+			} else {
+				words = append(words, plainWord{token{word, termOf(word)}, weight})
+			}
+		}
+		for typeName := range strings.FieldsSeq(types) {
+			byType[typeName] = append(byType[typeName], words...)
+		}
+	}
+	return byType
+}()
+
+// termOf returns the term of a word, or of a phrase written with hyphens.
+func termOf(phrase string) string { return stem(strings.ReplaceAll(phrase, "-", "")) }
+
+// vocabularyLines yields what stands before and after the colon of each line that is no comment.
+func vocabularyLines(text string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for line := range strings.Lines(text) {
+			if before, after, _ := strings.Cut(line, ":"); !strings.HasPrefix(line, "#") && !yield(before, after) {
+				return
+			}
+		}
+	}
 }
