@@ -28,6 +28,14 @@ tenants:
 #   headers: {authorization: "Bearer ${COLLECTOR_TOKEN}"}
 #   sampleRatio: 1
 
+# External MCP servers as tool families, each off until an admin enables it. See docs/mcp.md.
+# mcpServers:
+#   wiki:
+#     url: https://wiki.example.com/mcp          # or: command, args, env
+#     headers: {Authorization: "Bearer ${WIKI_TOKEN}"}
+#     readOnlyTools: [search, read_page]         # the allow-list
+#     agents: [instance-diagnostics]             # only these agents get the tools
+
 # Chat needs a model; tools, proposals and MCP work without one. See docs/models.md.
 # model:
 #   provider: byok

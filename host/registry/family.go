@@ -103,6 +103,9 @@ func (f *family) describe() *Plugin {
 		Name: f.name, Kind: cmp.Or(builtInKinds[f.name], sdk.KindTools), BuiltIn: f.builtIn(), External: f.external != nil,
 		Restarts: f.restarts, LastFailure: f.lastFailure, family: f,
 	}
+	if p.External {
+		p.tenants = f.external.Tenants
+	}
 	for _, tenant := range slices.Sorted(maps.Keys(f.workers)) {
 		p.Processes = append(p.Processes, f.workers[tenant].describe())
 	}

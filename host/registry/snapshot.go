@@ -61,6 +61,8 @@ type Plugin struct {
 	Processes   []Process
 
 	family *family
+	// tenants, unless nil, are the only ones that may know of it.
+	tenants []string
 }
 
 // Process is a supervised process.
@@ -120,7 +122,7 @@ func (s *Snapshot) For(tenant string) *Snapshot {
 
 // KnownTo reports whether a tenant may know of the plugin.
 func (p *Plugin) KnownTo(tenant string) bool {
-	return !p.External || p.family.external.Tenants == nil || slices.Contains(p.family.external.Tenants, tenant)
+	return p.tenants == nil || slices.Contains(p.tenants, tenant)
 }
 
 // Unavailable says why the plugin can serve no tenant. It is empty while it can.
