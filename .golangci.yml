@@ -22,6 +22,7 @@ linters:
             - {pkg: github.com/weaver/weaver/plugins, desc: vendors build on the SDK alone}
             - {pkg: github.com/gin-gonic/gin, desc: the SDK stays light}
             - {pkg: gorm.io, desc: the SDK stays light}
+            - {pkg: go.opentelemetry.io, desc: the host does the tracing}
             - {pkg: github.com/mattn/go-sqlite3, desc: the SDK needs no cgo}
         plugins:
           files: ["**/plugins/**"]

@@ -14,7 +14,7 @@ run: build ## Serve the sample workspace
 # The archive is named after the version that Go recorded in the program.
 dist: ## Build a release archive for this system, with checksums, into dist/
 	rm -rf dist && mkdir -p dist/stage/configs
-	go build -ldflags=-s -o dist/stage/bin/ ./cmd/...
+	go build -buildvcs=auto -ldflags=-s -o dist/stage/bin/ ./cmd/...
 	cp -R README.md CHANGELOG.md docs dist/stage
 	cp configs/weaver.example.yaml configs/weaver.service dist/stage/configs
 	chmod -R u=rwX,go=rX dist/stage

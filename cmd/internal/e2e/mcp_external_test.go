@@ -131,7 +131,9 @@ func (c client) asHelper(tool, arguments string, values ...any) reply {
 func checkExternalServer(t *testing.T, h *host, dir string) {
 	admin := h.As(adminToken)
 	admin.awaitPlugin("wiki", "1")
-	listed := func(c client, agent string) string { return sorted(c.Get("/ai/tools?agent="+agent).OK().List(), "name") }
+	listed := func(c client, agent string) string {
+		return sorted(c.Get("/ai/tools?agent="+agent).OK().List(), "name")
+	}
 
 	admin.asHelper("wiki.read", `{}`).Fails(http.StatusForbidden, sdk.ToolDisabled)
 	lacks(t, listed(admin, "helper"), "wiki")
@@ -160,7 +162,9 @@ func checkExternalServer(t *testing.T, h *host, dir string) {
 		must(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
 		admin.asHelper("wiki.read", `{}`).Fails(http.StatusForbidden, sdk.ToolDisabled, "waits for an admin")
 		lacks(t, admin.Get("/ai/tools?agent=helper").Body, text)
-		eventually(t, "the admin sees the change", func() bool { return strings.Contains(admin.Get("/ai/admin/plugins").Body, "changed description or schema") })
+		eventually(t, "the admin sees the change", func() bool {
+			return strings.Contains(admin.Get("/ai/admin/plugins").Body, "changed description or schema")
+		})
 		admin.asHelper("wiki.read", `{}`).Fails(http.StatusForbidden, sdk.ToolDisabled, "waits for an admin")
 		lacks(t, listed(admin, "helper"), "wiki.read")
 		admin.asHelper("wiki.list", `{}`).OK()

@@ -199,7 +199,9 @@ func (s *scorecard) longJournal(b *testing.B) {
 	addLongRun(b, workspace)
 	c := start(b, setup{Workspace: workspace, Config: []string{asServed}}).As(adminToken)
 	run := func(id string) probe {
-		return errand{"instances.diagnose", func(int) (string, string) { return `{"instanceId":"` + id + `"}`, `"fault":{"activityId":"reorder-part"` }}.overREST(c)
+		return errand{"instances.diagnose", func(int) (string, string) {
+			return `{"instanceId":"` + id + `"}`, `"fault":{"activityId":"reorder-part"`
+		}}.overREST(c)
 	}
 	times := interleave(b, howMany(40, 10), run("sync-long"), run("sync-304"))
 	s.within(50*time.Millisecond, "`instances.diagnose` on a folder, 5,000 journal entries, p95", "short run: "+millis(times[1].p95()), times[0].p95())
@@ -229,7 +231,9 @@ func startEstate(b *testing.B, model *modeltest.Server, definitions, instances i
 	return estate{c, definitions, instances}
 }
 
-func (e estate) String() string { return fmt.Sprintf("%d workflows, %d runs", e.definitions, e.instances) }
+func (e estate) String() string {
+	return fmt.Sprintf("%d workflows, %d runs", e.definitions, e.instances)
+}
 
 // everyTool times each tool over each route, while the hosts go on following their servers.
 func (s *scorecard) everyTool(b *testing.B) {

@@ -164,6 +164,7 @@ func TestTraces(t *testing.T) {
 	same(t, "audited for the turn", auditedIn(admin, turn), "context.resolved chat.prompt tool.invoked chat.completed")
 	lacks(t, model.Last().Body, collectorKey)
 
+	overMCP := admin.Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"workflows.search"}}`).Header.Get(traceHeader)
 	unknown := admin.Invoke(words, `{}`).Header.Get(traceHeader)
 	missing := admin.Invoke("instances.get", `{"instanceId":%q}`, words).Header.Get(traceHeader)
 	admin.Get("/ai/proposals/" + words + "?status=" + words)
@@ -174,6 +175,7 @@ func TestTraces(t *testing.T) {
 	collector.holds(t, called, toElsa, callerSpan+request+"instances.get > write audit")
 	collector.holds(t, turn, " > POST /ai/chat > plugin runtime",
 		" > POST /ai/chat > chat scripted > execute_tool instances.diagnose > plugin runtime > service instance > elsa GET workflow-instances")
+	collector.holds(t, overMCP, " > POST /mcp > execute_tool workflows.search > plugin workflows > service definitions")
 	collector.holds(t, unknown, request+"unknown (not-found)")
 	collector.holds(t, missing, request+"instances.get (not-found) > plugin runtime (not-found)")
 	same(t, "spans that the caller did not sample", len(collector.lineages(unsampled)), 0)
