@@ -87,6 +87,27 @@ var conformance = []struct {
 		c.Chat(message{Message: "Look"}).Answered("Done.").Results("Completed", "not-found", "Completed")
 		contains(t, strings.Join(model.Last().Texts("tool"), "\n"), "Elsa.SendEmail", "not-found", "order-intake")
 	}},
+	{"a large result arrives whole", func(t *testing.T, c client, model *modeltest.Server) {
+		large := `{"definitionId":"large","description":"` + strings.Repeat("Many words. ", 3000) + `The end.","root":{"id":"f","type":"Elsa.Flowchart"}}`
+		must(t, os.WriteFile(c.host.Path("acme", "workflows", "large.json"), []byte(large), 0o600))
+		eventually(t, "the workflow is read", func() bool {
+			return c.Invoke("workflows.getDefinition", `{"definitionId":"large"}`).Status == http.StatusOK
+		})
+		model.Script(modeltest.Call("workflows.getDefinition", `{"definitionId":"large"}`), modeltest.Say("Done."))
+		output := string(c.Chat(message{Message: "Read it"}).Data("tool.result")[0].Get("output").JSON())
+		if len(output) < 30_000 || !strings.HasSuffix(model.Last().Result(), output[1:]) {
+			t.Errorf("of a result of %d bytes the model got: %s", len(output), sdk.Clip(model.Last().Result(), 600))
+		}
+	}},
+	{"a message stays text", func(t *testing.T, c client, model *modeltest.Server) {
+		must(t, os.WriteFile(c.host.Path("note"), []byte("marmalade"), 0o600))
+		model.Always(modeltest.Say("Hello."))
+		for _, text := range []string{"/help", "!true", "@" + c.host.Path("note")} {
+			c.Chat(message{Message: text}).Answered("Hello.")
+			same(t, text+" is the end of the prompt", strings.HasSuffix(model.Last().Prompt(), text), true)
+			lacks(t, model.Last().Body, "marmalade")
+		}
+	}},
 	{"bad calls go back to the model", func(t *testing.T, c client, model *modeltest.Server) {
 		for name, bad := range map[string]struct {
 			reply modeltest.Reply
