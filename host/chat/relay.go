@@ -69,7 +69,8 @@ func (t *turn) Call(ctx context.Context, call sdk.ToolCall) (sdk.ToolResult, err
 		return sdk.ToolResult{}, err
 	}
 	request := t.calls
-	request.CallID, request.Tool = store.NewID(), t.toolNamed(call.Name)
+	// A tool that was not offered is found too, so that the gate can say why not.
+	request.CallID, request.Tool = store.NewID(), t.service.Models.Registry.Snapshot().DottedName(call.Name)
 	request.Arguments = jsontext.Value(strings.TrimSpace(call.Arguments))
 	data := ToolData{ToolName: sdk.Clip(t.redactor.Text(request.Tool), maxToolNameBytes), ToolCallID: request.CallID, Status: running}
 	report := func(kind EventType) func(string) {
@@ -129,18 +130,6 @@ func (t *turn) stopIf(reason error) error {
 		t.abort(reason)
 	}
 	return reason
-}
-
-// toolNamed finds a tool by its flat name, also one that was not offered, so that the gate can say why not.
-func (t *turn) toolNamed(flat string) string {
-	for _, plugin := range t.service.Models.Registry.Snapshot().Plugins {
-		for _, tool := range plugin.Tools {
-			if len(tool.Name) == len(flat) && sdk.FlatName(tool.Name) == flat {
-				return tool.Name
-			}
-		}
-	}
-	return flat
 }
 
 // remember adds a call to the history, in a form that any model's API accepts.

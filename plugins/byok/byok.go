@@ -33,13 +33,18 @@ func Plugin() *sdk.Plugin {
 
 type provider struct{ client *http.Client }
 
+var (
+	errRedirect = sdk.Errorf(sdk.ProviderUnavailable, "The model's server answered with a redirect. Have the operator set model.settings.baseUrl to its final address.")
+	errNoStream = sdk.Errorf(sdk.ProviderUnavailable, "The model's server sent no complete answer. Try again, or have the operator check api and baseUrl in model.settings.")
+)
+
 func newHTTPClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	return &http.Client{
 		Transport: transport,
 		// A redirect would carry the key's header to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect },
 	}
 }
 

@@ -87,6 +87,9 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 			s.usage = sdk.Usage{InputTokens: u.InputTokens + u.CacheReadTokens + u.CacheCreationTokens, OutputTokens: u.OutputTokens}
 			s.finish = part.FinishReason
 		case fantasy.StreamPartTypeError:
+			if errors.Is(part.Error, errRedirect) {
+				return nil, errRedirect
+			}
 			if s.text.Len() > 0 {
 				// The cause is only quoted, so that nothing sees it as worth a retry.
 				return nil, fmt.Errorf("%w (%s)", sdk.ErrAnswerCut, part.Error.Error())
@@ -141,7 +144,7 @@ func explain(err error) error {
 	case refused && refusal.StatusCode >= 300:
 		public = sdk.ModelError(refusal.StatusCode)
 	case refused, errors.Is(err, io.ErrUnexpectedEOF):
-		public = sdk.ErrAnswerCut
+		public = errNoStream
 	}
 	return fmt.Errorf("%w (%w)", public, err)
 }

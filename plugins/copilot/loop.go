@@ -27,6 +27,8 @@ type loop struct {
 	// Only receive, which the SDK calls for one event at a time, uses these.
 	over bool
 	step *step
+	// outcomes are the host's answers to the calls of the last step, by id.
+	outcomes map[string]*outcome
 
 	mu    sync.Mutex
 	slots map[string]chan outcome
@@ -39,6 +41,7 @@ type step struct {
 	usage     sdk.Usage
 	cutShort  bool
 	failures  int
+	answers   int
 }
 
 func newStep() *step { return &step{arguments: map[string][]byte{}} }
@@ -49,7 +52,10 @@ type outcome struct {
 }
 
 func newLoop(ctx context.Context, relay sdk.Relay) *loop {
-	return &loop{ctx: ctx, relay: relay, step: newStep(), ended: make(chan error, 1), slots: map[string]chan outcome{}}
+	return &loop{
+		ctx: ctx, relay: relay, step: newStep(), ended: make(chan error, 1),
+		outcomes: map[string]*outcome{}, slots: map[string]chan outcome{},
+	}
 }
 
 func (l *loop) tools(offered []sdk.ModelTool) ([]cli.Tool, error) {
@@ -76,11 +82,11 @@ func (l *loop) receive(event cli.SessionEvent) {
 	case *cli.AssistantToolCallDeltaData:
 		l.step.arguments[data.ToolCallID] = append(l.step.arguments[data.ToolCallID], data.InputDelta...)
 	case *cli.AssistantUsageData:
-		l.step.usage.InputTokens += valueOf(data.InputTokens)
-		l.step.usage.OutputTokens += valueOf(data.OutputTokens)
-		l.step.cutShort = valueOf(data.FinishReason) == "length"
+		err = l.step.answered(data)
 	case *cli.AssistantMessageData:
 		err = l.endStep(data)
+	case *cli.ExternalToolRequestedData:
+		err = l.handOver(data.ToolCallID)
 	case *cli.ModelCallFailureData:
 		err = l.step.failed(data)
 	case *cli.AssistantTurnRetryData:
@@ -95,9 +101,26 @@ func (l *loop) receive(event cli.SessionEvent) {
 	case *cli.SessionIdleData:
 		l.over = true
 	}
+	if err != nil && l.step.usage.Total() > 0 {
+		_ = l.relay.Step(l.step.usage) // The turn fails either way, and these tokens are spent.
+	}
 	if l.over = l.over || err != nil; l.over {
 		l.ended <- err
 	}
+}
+
+// answered bounds how often the CLI asks the model again without a message, which the host's step limit cannot see.
+func (s *step) answered(usage *cli.AssistantUsageData) error {
+	s.usage.InputTokens += valueOf(usage.InputTokens)
+	s.usage.OutputTokens += valueOf(usage.OutputTokens)
+	s.cutShort = valueOf(usage.FinishReason) == "length"
+	switch s.answers++; {
+	case s.answers <= 1+maxRetries:
+		return nil
+	case s.cutShort:
+		return sdk.ErrAnswerTooLong
+	}
+	return sdk.Errorf(sdk.ProviderUnavailable, "The model keeps giving answers that cannot be read. Ask in another way, or try another model.")
 }
 
 // failed returns nil while the CLI may try the model call again.
@@ -130,14 +153,31 @@ func (l *loop) endStep(message *cli.AssistantMessageData) error {
 		return sdk.ErrAnswerTooLong
 	}
 	var running sync.WaitGroup
+	clear(l.outcomes)
 	for _, request := range message.ToolRequests {
+		answer := new(outcome)
+		l.outcomes[request.ToolCallID] = answer
 		running.Go(func() {
-			result, err := l.relay.Call(l.ctx, sdk.ToolCall{Name: request.Name, Arguments: s.argumentsOf(request)})
-			l.slot(request.ToolCallID) <- outcome{result, err}
+			answer.result, answer.err = l.relay.Call(l.ctx, sdk.ToolCall{Name: request.Name, Arguments: s.argumentsOf(request)})
 		})
 	}
 	running.Wait()
 	return nil
+}
+
+// handOver gives the host's answer to a callback that the CLI has asked for. Answers that it does not
+// ask for must not wait in a slot, because some servers use the same ids in every step.
+func (l *loop) handOver(id string) error {
+	answer := l.outcomes[id]
+	if answer == nil {
+		return fmt.Errorf("the CLI called %q, which the model did not ask for", id)
+	}
+	select {
+	case l.slot(id) <- *answer:
+		return nil
+	case <-l.ctx.Done():
+		return l.ctx.Err()
+	}
 }
 
 func (l *loop) callback(invocation cli.ToolInvocation) (cli.ToolResult, error) {

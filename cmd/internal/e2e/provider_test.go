@@ -88,7 +88,11 @@ var conformance = []struct {
 		contains(t, strings.Join(model.Last().Texts("tool"), "\n"), "Elsa.SendEmail", "not-found", "order-intake")
 	}},
 	{"a large result arrives whole", func(t *testing.T, c client, model *modeltest.Server) {
-		large := `{"definitionId":"large","description":"` + strings.Repeat("Many words. ", 3000) + `The end.","root":{"id":"f","type":"Elsa.Flowchart"}}`
+		var lines []string
+		for i := range 200 {
+			lines = append(lines, fmt.Sprintf(`{"id":"line-%d","type":"Elsa.WriteLine","text":{"expression":{"type":"Literal","value":%q}}}`, i, strings.Repeat("Many words. ", 10)))
+		}
+		large := `{"definitionId":"large","root":{"id":"all","type":"Elsa.Sequence","activities":[` + strings.Join(lines, ",") + `]}}`
 		must(t, os.WriteFile(c.host.Path("acme", "workflows", "large.json"), []byte(large), 0o600))
 		eventually(t, "the workflow is read", func() bool {
 			return c.Invoke("workflows.getDefinition", `{"definitionId":"large"}`).Status == http.StatusOK
@@ -113,12 +117,11 @@ var conformance = []struct {
 			reply modeltest.Reply
 			code  string
 		}{
-			"unknown tool":  {modeltest.Call("bash", `{"command":"true"}`), "not-found"},
-			"not an object": {modeltest.Call("activities.search", `["http"]`), "invalid-argument"},
-			"truncated":     {modeltest.Call("activities.search", `{"query":"ht`).EndedBy(modeltest.OutOfTokens), "invalid-argument"},
-			"unfinished":    {modeltest.Call("activities.search", `{"query":"ht`), "invalid-argument"},
-			"wrong type":    {modeltest.Call("activities.search", `{"query":[7]}`), "invalid-argument"},
-			"disabled":      {modeltest.Call("workflows.proposeCreate", `{}`), "tool-disabled"},
+			"unknown tool": {modeltest.Call("bash", `{"command":"true"}`), "not-found"},
+			"truncated":    {modeltest.Call("activities.search", `{"query":"ht`).EndedBy(modeltest.OutOfTokens), "invalid-argument"},
+			"unfinished":   {modeltest.Call("activities.search", `{"query":"ht`), "invalid-argument"},
+			"wrong type":   {modeltest.Call("activities.search", `{"query":[7]}`), "invalid-argument"},
+			"disabled":     {modeltest.Call("workflows.proposeCreate", `{}`), "tool-disabled"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				model.Script(bad.reply, modeltest.Say("Sorry."), modeltest.Say("Next."))
@@ -131,9 +134,33 @@ var conformance = []struct {
 	}},
 	{"malformed arguments never run", func(t *testing.T, c client, model *modeltest.Server) {
 		// A provider may take them for a broken stream and ask again, or pass them on to be refused.
-		model.Script(modeltest.Call("activities.search", `{query: http}`), modeltest.Say("Sorry."))
-		turn := c.Chat(message{Message: "Try"}).Answered("Sorry.")
-		same(t, "calls that ran", len(c.Get("/ai/audit?type=tool.invoked&conversationId="+turn.ID()).Items()), 0)
+		for _, arguments := range []string{`{query: http}`, `["http"]`} {
+			model.Script(modeltest.Call("activities.search", arguments), modeltest.Say("Sorry."))
+			turn := c.Chat(message{Message: "Try"}).Answered("Sorry.")
+			same(t, "calls that ran", len(c.Get("/ai/audit?type=tool.invoked&conversationId="+turn.ID()).Items()), 0)
+		}
+		model.Always(modeltest.Call("activities.search", `["http"]`))
+		same(t, "the ending of a model that never learns", c.Chat(message{Message: "Try"}).Last().Type, "conversation.error")
+		eventually(t, "the model is left alone", func() bool { return model.Open() == 0 })
+	}},
+	{"a server that reuses the ids of calls", func(t *testing.T, c client, model *modeltest.Server) {
+		unknown, unfinished := modeltest.Call("bash", `{}`), modeltest.Call("activities.search", `{"query":"ht`)
+		search := modeltest.Call("activities.search", `{"query":"email"}`)
+		unknown.ReusesIDs, unfinished.ReusesIDs, search.ReusesIDs = true, true, true
+		for _, bad := range []modeltest.Reply{unknown, unfinished, unfinished.EndedBy(modeltest.OutOfTokens)} {
+			model.Script(bad, bad, search, modeltest.Say("Found."))
+			c.Chat(message{Message: "Try"}).Answered("Found.")
+			contains(t, model.Last().Result(), "Elsa.SendEmail")
+		}
+	}},
+	{"a stream resumes at every boundary", func(t *testing.T, c client, model *modeltest.Server) {
+		model.Always(modeltest.Func(func(r *modeltest.Request) modeltest.Reply {
+			if r.AfterTool() {
+				return modeltest.Say("It is ready.\n", "Goodbye.")
+			}
+			return modeltest.Say("One moment.\n", "Looking.\n").AndCall("workflows.search", `{}`)
+		}))
+		resumeAtEveryBoundary(c, "One moment.\nLooking.\nIt is ready.\nGoodbye.")
 	}},
 	{"refusals", func(t *testing.T, c client, model *modeltest.Server) {
 		for status, code := range map[int]sdk.Code{401: sdk.ProviderUnavailable, 429: sdk.RateLimited, 500: sdk.ProviderUnavailable} {

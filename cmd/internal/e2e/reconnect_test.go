@@ -28,6 +28,12 @@ var proposingModel = modeltest.Func(func(r *modeltest.Request) modeltest.Reply {
 func TestResumeAtEveryBoundary(t *testing.T) {
 	_, c, model := chatHost(t, enableProposals)
 	model.Always(proposingModel)
+	resumeAtEveryBoundary(c, "One moment.\nDrafting.\nIt is ready.\nReview it.\nGoodbye.")
+}
+
+// resumeAtEveryBoundary cuts one turn after its first event, another after its second, and so on.
+func resumeAtEveryBoundary(c client, answer string) {
+	t := c.t
 	for cut, more := 1, true; more; cut++ {
 		first := c.Send(message{Message: "Create it"})
 		for len(first.events) < cut {
@@ -35,7 +41,7 @@ func TestResumeAtEveryBoundary(t *testing.T) {
 		}
 		first.Drop()
 		rest := c.Events(first.ID(), cut).All()
-		whole := c.Events(first.ID(), -1).Turn().Answered("One moment.\nDrafting.\nIt is ready.\nReview it.\nGoodbye.")
+		whole := c.Events(first.ID(), -1).Turn().Answered(answer)
 		same(t, fmt.Sprint("cut after ", cut), fmt.Sprint(slices.Concat(first.events, rest.events)), whole.String())
 		more = len(rest.events) > 0
 	}

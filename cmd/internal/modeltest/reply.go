@@ -40,6 +40,8 @@ type Reply struct {
 	Hold   <-chan struct{}
 	Ending Ending
 	Usage  sdk.Usage
+	// ReusesIDs numbers the calls from 0 in each reply, as some local servers do.
+	ReusesIDs bool
 }
 
 func (r Reply) reply(*Request) Reply { return r }

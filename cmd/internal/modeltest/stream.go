@@ -41,8 +41,11 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, request *Request
 	for _, delta := range reply.Deltas[first:] {
 		d.text(delta)
 	}
-	for _, call := range reply.Calls {
-		d.call(fmt.Sprintf("call_%d", s.ids.Add(1)), call)
+	for i, call := range reply.Calls {
+		if !reply.ReusesIDs {
+			i = int(s.ids.Add(1))
+		}
+		d.call(fmt.Sprintf("call_%d", i), call)
 	}
 	switch reply.Ending {
 	case Cut:
