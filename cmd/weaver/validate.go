@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weaver/weaver/host/config"
 	"github.com/weaver/weaver/host/lint"
 	"github.com/weaver/weaver/sdk/jsontree"
 )
@@ -12,6 +13,7 @@ import (
 func validateCommand() *cobra.Command {
 	var options lint.Options
 	var asJSON bool
+	var configPath string
 	command := &cobra.Command{
 		Use:   "validate FILE|DIR...",
 		Short: "Check workflow files for what Elsa would reject, drop or trip over",
@@ -19,6 +21,13 @@ func validateCommand() *cobra.Command {
 			"The exit status is 1 if a file has an error.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if cmd.Flags().Changed("config") {
+				validation, err := config.LoadValidation(configPath)
+				if err != nil {
+					return err
+				}
+				options.RequiredInputs = validation.RequiredInputs
+			}
 			report, err := lint.Run(paths, options)
 			if err != nil {
 				return err
@@ -40,6 +49,7 @@ func validateCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.Activities, "activities", "",
 		"`FILE` with Elsa's reply to GET /descriptors/activities (default: the nearest activities.json in or above each file's folder)")
+	flags.StringVarP(&configPath, "config", "c", "", "a configuration `FILE`, of which only the validation section is read")
 	flags.BoolVar(&options.Strict, "strict", false, "fail on warnings too")
 	flags.BoolVar(&asJSON, "json", false, "print the report as JSON")
 	return command

@@ -21,6 +21,8 @@ const CodeUnreadable = "unreadable-file"
 type Options struct {
 	// Activities is the catalog for all files. By default each has the nearest activities.json in or above its folder.
 	Activities string
+	// RequiredInputs are required on top of those that a catalog marks, by activity type.
+	RequiredInputs map[string][]string
 	// Strict makes a warning fail a file.
 	Strict bool
 }
@@ -48,6 +50,7 @@ func Run(paths []string, options Options) (*Report, error) {
 	}
 	report := &Report{Valid: true, Skipped: skipped}
 	for _, s := range known.all {
+		s.catalog = s.catalog.Requiring(options.RequiredInputs)
 		s.publish()
 		report.Notes = append(report.Notes, s.notes()...)
 	}
@@ -75,7 +78,7 @@ func (f *file) check(redactor *redact.Redactor) []workflow.Diagnostic {
 			Code: CodeUnreadable, Severity: workflow.Error, Path: "$", Message: "The file cannot be validated: " + f.err.Error() + ".",
 		}}
 	}
-	env := validate.Env{Catalog: f.server.catalog}
+	env := validate.Env{Catalog: f.server.catalog, RoutesArePresumed: true}
 	if f.server.live[f.doc.DefinitionID()] == f || f.isDraft() {
 		for _, route := range f.doc.Routes() {
 			env.Routes = append(env.Routes, f.server.routes[validate.RouteKey(route)]...)
@@ -129,7 +132,7 @@ func (s *server) publish() {
 func (s *server) notes() []string {
 	if s.catalog == nil && len(s.files) > 0 {
 		return []string{fmt.Sprintf("No activity catalog was found for %s, so these were NOT checked: activity types and versions, "+
-			"input names, most literal types and options, outcomes and triggers. Save Elsa's reply to GET /descriptors/activities as "+
+			"input names, configured required inputs, most literal types and options, outcomes and triggers. Save Elsa's reply to GET /descriptors/activities as "+
 			"activities.json in or above the folder (weaver pull does), or name it with --activities.", count(len(s.files), "file"))}
 	}
 	var notes []string

@@ -98,6 +98,9 @@ func TestRoutesClashOnlyWithPublishedWorkflowsOfOneServer(t *testing.T) {
 		"b/activities.json": catalog,
 		"b/elsewhere.json":  endpoint("", "/same"),
 	})
+	if !run(t, lint.Options{}, dir).Valid || run(t, lint.Options{Strict: true}, dir).Valid {
+		t.Error("a clash between files must fail only a strict run")
+	}
 	wantCodes(t, run(t, lint.Options{}, dir), map[string]string{
 		"one.json": "route-clash", "two.json": "route-clash", "draft.json": "route-clash", "old.json": "", "live.json": "", "next.json": "", "elsewhere.json": "",
 	})

@@ -119,7 +119,7 @@ func (s *Service) reviewer(ctx context.Context, t *tenant.Tenant, caller *auth.C
 		routes, err = t.Index.Routes(ctx, index.Scope{Allowed: caller.DefinitionIDs})
 	}
 	routes = slices.DeleteFunc(slices.Clone(routes), func(r workflow.Route) bool { return r.DefinitionID == definitionID })
-	env := validate.Env{Catalog: catalog.Catalog, Required: s.Config.Load().Validation.RequiredInputs, Routes: routes}
+	env := validate.Env{Catalog: catalog.Catalog, Routes: routes}
 	return review.Reviewer{Redactor: t.Redactor(), Env: env}, err
 }
 

@@ -277,3 +277,26 @@ func TestASensitiveInputMayReadAVariableThatWasShown(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamingAVariableKeepsItsSecret(t *testing.T) {
+	out := change(t, `{"op": "renameVariable", "name": "ApiKey", "newName": "ShopToken"}`)
+	if variable := out.Raw.Variables()[0]; workflow.HasErrors(out.Diagnostics) || variable.Get("name").Str() != "ShopToken" || variable.Get("value").Str() != "var-s3cret" {
+		t.Errorf("got %s and %+v", variable.JSON(), out.Diagnostics)
+	}
+	// Under a plain name, the next read would show the value.
+	if out := change(t, `{"op": "renameVariable", "name": "ApiKey", "newName": "Greeting"}`); !workflow.HasErrors(out.Diagnostics) {
+		t.Errorf("got %+v", out.Diagnostics)
+	}
+}
+
+func TestRenamingAnActivityThatIsNotInstalledKeepsItsSecret(t *testing.T) {
+	const original = `{ "id": %q, "type": "Legacy.Fax", "password": {"expression": {"type": "Literal", "value": "fax\u0022s3cret"}} }`
+	doc := must(workflow.Parse(fmt.Appendf(nil, `{"root": {"id": "root", "type": "Elsa.Flowchart", "activities": [
+		{"id": "fax", "type": "Elsa.NotFoundActivity", "missingTypeName": "Legacy.Fax", "originalActivityJson": %q}]}}`, fmt.Sprintf(original, "fax"))))
+	rename := must(jsontree.Parse([]byte(`{"op": "renameActivity", "activityId": "fax", "newId": "send"}`)))
+	out := must(reviewer.Change(doc, workflow.Change{Operations: []*jsontree.Node{rename}}))
+	got := out.Raw.Activities()[1].Node.Get("originalActivityJson").Str()
+	if workflow.HasErrors(out.Diagnostics) || got != fmt.Sprintf(original, "send") || strings.Contains(string(must(jsontree.Encode(out))), "s3cret") {
+		t.Errorf("got %s and %s", got, must(jsontree.Encode(out)))
+	}
+}

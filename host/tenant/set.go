@@ -72,12 +72,13 @@ func (s *Set) Configure(cfg *config.Config) error {
 	}
 	var fresh []*Data
 	for name, t := range after {
-		if old := before[name]; old != nil && slices.Equal(s.secrets, secrets) &&
+		if old := before[name]; old != nil && slices.Equal(s.secrets, secrets) && reflect.DeepEqual(old.View.RequiredInputs, cfg.Validation.RequiredInputs) &&
 			reflect.DeepEqual(old.Config.Source, t.Config.Source) && reflect.DeepEqual(old.Config.Redact, t.Config.Redact) {
 			t.Data = old.Data
 			continue
 		}
 		t.Data = s.open(t)
+		t.View.RequiredInputs = cfg.Validation.RequiredInputs
 		fresh = append(fresh, t.Data)
 	}
 	// Two syncs of one tenant must not overlap.

@@ -73,6 +73,7 @@ func (v *View) prepareCatalog(raw *workflow.Catalog) (*Catalog, error) {
 	}
 	catalog.Catalog = workflow.NewCatalog(descriptors...)
 	catalog.Syntaxes, catalog.Warnings = raw.Syntaxes, raw.Warnings
+	catalog.Catalog = catalog.Requiring(v.RequiredInputs)
 	encoded, err := jsontree.Encode(catalog.Catalog)
 	if err != nil {
 		return nil, err

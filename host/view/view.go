@@ -20,6 +20,9 @@ import (
 
 // View is safe for concurrent use.
 type View struct {
+	// RequiredInputs are marked in the catalog. Set them before the first use.
+	RequiredInputs map[string][]string
+
 	src      source.Source
 	local    bool
 	redactor *redact.Redactor

@@ -13,7 +13,7 @@ var (
 	flowchartKeys = []string{"start", "activities", "connections"}
 	// constructionKeys tie a workflow used as an activity to one of its versions.
 	constructionKeys = []string{"workflowDefinitionVersionId", "latestAvailablePublishedVersion", "latestAvailablePublishedVersionId"}
-	notFoundKeys     = []string{"missingTypeName", "missingTypeVersion", "originalActivityJson"}
+	notFoundKeys     = []string{"missingTypeName", "missingTypeVersion", originalKey}
 	// parkedKeys, in a flowchart's customProperties, hold the connections that leave activities which are not installed.
 	parkedKeys = []string{"notFoundConnections", "NotFoundConnectionsKey"}
 )

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
+	"github.com/weaver/weaver/sdk/workflow/validate"
 )
 
 const manyOperations = `{"operations": [
@@ -27,6 +28,17 @@ func checkDocument(t *testing.T, data []byte, c *workflow.Catalog) {
 	}
 	_, _, _ = doc.Usages(), doc.Routes(), doc.Graph()
 	workflow.Assess(nil, doc, c, nil)
+	validate.Check(doc, validate.Env{Catalog: c})
+	if diff := workflow.Compare(doc, doc.Clone(), c, nil); len(diff.Activities)+len(diff.AddedConnections)+len(diff.Variables) > 0 {
+		t.Fatalf("%s differs from itself: %+v", data, diff)
+	}
+	// A read that is sent back may be refused, but must never change the workflow in silence.
+	for _, draft := range []*jsontree.Node{doc.Compact(c), doc.Tree} {
+		back, err := workflow.Edit(doc, workflow.Change{Draft: draft}, c)
+		if err == nil && !workflow.HasErrors(back.Diagnostics) && !doc.Tree.Equal(back.Document.Tree) {
+			t.Fatalf("sending back %s changed %v in %s", draft.JSON(), differences(doc.Tree, back.Document.Tree, "$"), data)
+		}
+	}
 	edited, err := workflow.Edit(doc, workflow.Change{}, c)
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +61,7 @@ func checkChange(t *testing.T, data []byte, baseline *workflow.Document, c *work
 	if doc := mustDocument(t, string(edited.Document.Tree.JSON())); doc.DefinitionID() != baseline.DefinitionID() {
 		t.Errorf("the definition id became %q", doc.DefinitionID())
 	}
-	for _, d := range edited.Diagnostics {
+	for _, d := range append(validate.Check(edited.Document, validate.Env{Catalog: c}), edited.Diagnostics...) {
 		edited.Locate(d)
 	}
 	workflow.Assess(baseline, edited.Document, c, edited.Renames)
@@ -107,4 +119,15 @@ func FuzzEdit(f *testing.F) {
 	f.Add([]byte(manyOperations))
 	baseline, c := awkward(f), sampleCatalog(f)
 	f.Fuzz(func(t *testing.T, data []byte) { checkChange(t, data, baseline, c) })
+}
+
+// FuzzScrambled reaches odd documents and changes that are still JSON, which changing bytes seldom does.
+func FuzzScrambled(f *testing.F) {
+	f.Add(uint64(0))
+	baseline, other, c := awkward(f), create(f, everyConstruct), sampleCatalog(f)
+	changes := []*jsontree.Node{tree(f, manyOperations), jsontree.NewObject().Set("draft", baseline.Compact(c))}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		checkDocument(t, scrambled([]*jsontree.Node{baseline.Tree, other.Tree}[seed%2], seed), c)
+		checkChange(t, scrambled(changes[seed%2], seed), baseline, c)
+	})
 }

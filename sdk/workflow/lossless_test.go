@@ -182,7 +182,7 @@ func TestOneChangedInputChangesOneValue(t *testing.T) {
 func TestRenamingThereAndBackChangesNothing(t *testing.T) {
 	eachWorkflow(t, func(t *testing.T, doc *workflow.Document, c *workflow.Catalog) {
 		for _, a := range doc.Activities() {
-			if a.ID == "" || a.MissingType() != "" {
+			if a.ID == "" {
 				continue
 			}
 			rename := func(doc *workflow.Document, from, to string) *workflow.Edited {
@@ -198,6 +198,30 @@ func TestRenamingThereAndBackChangesNothing(t *testing.T) {
 				if !strings.HasSuffix(path, ".nodeId") {
 					t.Errorf("renaming %s changed %s", a.ID, path)
 				}
+			}
+		}
+	})
+}
+
+func TestRenamingAVariableThereAndBackChangesNothing(t *testing.T) {
+	eachWorkflow(t, func(t *testing.T, doc *workflow.Document, c *workflow.Catalog) {
+		rename := func(doc *workflow.Document, from, to string) *workflow.Document {
+			return cleanEdit(t, doc, operations(t, fmt.Sprintf(`{"op": "renameVariable", "name": %q, "newName": %q}`, from, to)), c).Document
+		}
+		for _, variable := range doc.Tree.Get("variables").List() {
+			name := variable.Get("name").Str()
+			fresh := name + "Renamed"
+			there := rename(doc, name, fresh)
+			for _, u := range there.Usages() {
+				if u.Kind == workflow.UsesVariable && u.Name == name && !strings.HasPrefix(u.Where, "_") { // A note stays as it is.
+					t.Errorf("%+v is left", u)
+				}
+			}
+			if after := errorCodes(there, c); !slices.Equal(after, errorCodes(doc, c)) {
+				t.Errorf("renaming %s gives %+v", name, after)
+			}
+			if paths := differences(doc.Tree, rename(there, fresh, name).Tree, "$"); len(paths) > 0 {
+				t.Errorf("renaming %s changed %v", name, paths)
 			}
 		}
 	})

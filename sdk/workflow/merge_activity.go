@@ -75,6 +75,9 @@ func (m *merger) mergeActivity(draft *jsontree.Node, path string) *jsontree.Node
 		a.stored = m.newActivity(a, from.stored)
 	case renamed:
 		setID(a.stored, from.id, id)
+		if a.typeName == notFoundType {
+			m.renameOriginal(a, id)
+		}
 	}
 	a.old = m.activity(a.stored, id, stub)
 	m.mergeVersion(a)

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 )
@@ -96,7 +97,7 @@ func (m *merger) storedInput(a *merging, key string, authored *jsontree.Node, at
 	if in != nil {
 		wrapped, typeName = in.IsWrapped, cmp.Or(in.TypeName, typeName)
 	}
-	namesVariable := isVariable(stored) || a.typeName == "Elsa.SetVariable" && key == "variable" || !wrapped && in != nil && in.UIHint == "variable-picker"
+	namesVariable := picksVariable(a.typeName, key, in, stored)
 	switch {
 	case namesVariable && value.Is(jsontree.String) && (syntax == "Literal" || syntax == "Variable"):
 		return m.variableReference(value.Text)
@@ -113,6 +114,12 @@ func (m *merger) storedInput(a *merging, key string, authored *jsontree.Node, at
 	default:
 		return value
 	}
+}
+
+// picksVariable reports whether an input is a variable itself, which the compact form writes as a bare name.
+func picksVariable(typeName, key string, in *InputDescriptor, stored *jsontree.Node) bool {
+	return isVariable(stored) || typeName == "Elsa.SetVariable" && strings.EqualFold(key, "variable") ||
+		in != nil && !in.IsWrapped && in.UIHint == "variable-picker"
 }
 
 func (m *merger) splitExpression(authored *jsontree.Node, at place) (syntax string, value *jsontree.Node, ok bool) {

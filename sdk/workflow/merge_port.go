@@ -39,6 +39,8 @@ func (a *merging) hasPort(key string, value *jsontree.Node) bool {
 	switch {
 	case a.old.Get(key) != nil || a.descriptor.EmbeddedPort(key) != nil:
 		return true
+	case a.typeName == notFoundType: // Elsa would restore it without the child.
+		return false
 	case a.descriptor == nil || !strings.HasPrefix(a.typeName, "Elsa."):
 		return holdsChild(value, key) || isChildList(key) && isEmpty(value)
 	case key == "activities":

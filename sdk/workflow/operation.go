@@ -35,6 +35,7 @@ var (
 		"setOption":       {[]string{"name"}, []string{"value"}, (*editor).setOption},
 
 		"setVariable":          {[]string{"name"}, fieldKeys(variableFields[1:], "activityId"), declare("variables")},
+		"renameVariable":       {[]string{"name", "newName"}, []string{"activityId"}, (*editor).renameVariable},
 		"removeVariable":       {[]string{"name"}, []string{"activityId"}, undeclare("variables")},
 		"setWorkflowInput":     {[]string{"name"}, fieldKeys(argumentFields[1:]), declare("inputs")},
 		"removeWorkflowInput":  {[]string{"name"}, nil, undeclare("inputs")},

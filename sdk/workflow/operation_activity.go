@@ -180,14 +180,10 @@ func (e *editor) replaceActivity(op *jsontree.Node) error {
 
 func (e *editor) renameActivity(op *jsontree.Node) error {
 	a, err := e.target(op)
-	switch id := op.Get("newId").Str(); {
-	case err != nil || id == a.id():
-		return err
-	case a.node.Get("type").Str() == notFoundType:
-		return fmt.Errorf("the type of activity %q is not installed, and Elsa would restore its old id", a.id())
-	default:
+	if id := op.Get("newId").Str(); err == nil && id != a.id() {
 		return e.rename(a, id)
 	}
+	return err
 }
 
 func (e *editor) rename(a *entry, id string) error {

@@ -2,6 +2,8 @@ package workflow_test
 
 import (
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,6 +44,18 @@ func TestOperations(t *testing.T) {
 			"flow.start": `"in"`, "in.path.memoryReference.id": `"in:input-0"`, "set.nodeId": `"Workflow1:flow:hook:set"`,
 			"flow.connections.0.source.activity": `"in"`, "flow.connections.0.vertices.0.y": `30`, "flow.connections.2": `null`,
 			"flow.customProperties.notFoundConnections.0.target.activity": `"hook"`, "in.metadata.designer.position.x": `0.5`,
+		}},
+		"rename a missing type": {`{"op": "renameActivity", "activityId": "fax", "newId": "send"}`, map[string]string{
+			"send.originalActivityJson":                                   `"{\"id\":\"send\",\"type\":\"Legacy.Fax\",\"pin\":\"[REDACTED:pin]\"}"`,
+			"flow.customProperties.notFoundConnections.0.source.activity": `"send"`, "flow.connections.1.target.activity": `"send"`,
+		}},
+		"rename variables": {`{"op": "renameVariable", "name": "Order", "newName": "Sale"}, {"op": "renameVariable", "name": "Count", "newName": "Order"}`, map[string]string{
+			"$.variables.0":              `{"id": "v1", "name": "Sale", "typeName": "Object", "isArray": false, "storageDriverTypeName": "Acme.VaultDriver, Acme"}`,
+			"set.value.expression.value": `{"id": "v1", "name": "Sale", "typeName": "Object"}`, "set.variable": `{"id": "v3", "name": "Order", "typeName": "Int32"}`,
+			"hook.parsedContent.memoryReference.id": `"v1"`, "pick.cases.0.condition.value": `"getOrder() > 9"`,
+		}},
+		"rename onto a removed variable": {`{"op": "removeVariable", "name": "Order"}, {"op": "renameVariable", "name": "Key", "newName": "Order"}`, map[string]string{
+			"$.variables": `[{"id": "v2", "name": "Order", "typeName": "String", "value": "[REDACTED:key]"}]`, "hook.parsedContent.memoryReference.id": `"v2"`,
 		}},
 		"disconnect": {`{"op": "disconnect", "from": "fax", "to": "steps"}, {"op": "disconnect", "from": "call", "to": "fax", "port": "Done"}`,
 			map[string]string{"flow.customProperties.notFoundConnections": `[]`, "flow.connections.1": `null`}},
@@ -115,7 +129,11 @@ func TestAFailingOperationNamesItsIndex(t *testing.T) {
 		`{"op": "removeActivity", "activityId": "flow"}`:                                                    "the root",
 		`{"op": "moveActivity", "activityId": "steps", "parentId": "pick", "port": "default"}`:              "into itself",
 		`{"op": "renameActivity", "activityId": "call", "newId": "set"}`:                                    "another activity",
-		`{"op": "renameActivity", "activityId": "fax", "newId": "x"}`:                                       "not installed",
+		`{"op": "addActivity", "parentId": "fax", "port": "body", "activity": {"type": "Elsa.End"}}`:        "has no port",
+		`{"op": "renameVariable", "name": "Order", "newName": "Count"}`:                                     "already",
+		`{"op": "renameVariable", "name": "Order", "newName": "Region"}`:                                    "already",
+		`{"op": "renameVariable", "name": "Count", "newName": "A b"}`:                                       "a script",
+		`{"op": "renameVariable", "name": "order", "newName": "Sale"}`:                                      `did you mean "Order"`,
 		`{"op": "connect", "from": "set", "to": "pick"}`:                                                    "only activities in a flowchart",
 		`{"op": "disconnect", "from": "hook", "to": "call", "port": "True"}`:                                `not from "True"`,
 		`{"op": "setProperty", "name": "isPublished", "value": true}`:                                       "cannot be set",
@@ -125,5 +143,24 @@ func TestAFailingOperationNamesItsIndex(t *testing.T) {
 		if failed, ok := errors.AsType[*workflow.OperationError](err); !ok || failed.Index != 1 || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", op, err, cause)
 		}
+	}
+}
+
+func TestRenamingAVariableRewritesTheScriptsThatNameIt(t *testing.T) {
+	for _, c := range []struct{ syntax, before, after string }{
+		{"JavaScript", `setTime(getTime() + d.getTime() + getTimeout() + getVariable('time'))`, `setDueAt(getDueAt() + d.getTime() + getTimeout() + getVariable('due_at'))`},
+		{"JavaScript", `variables.time + variables.times + job.variables.time + getInput("time") + "time"`, `variables.due_at + variables.times + job.variables.time + getInput("time") + "time"`},
+		{"Liquid", `{{ Variables.time }} {{ Variables["time"] }} getTime()`, `{{ Variables.due_at }} {{ Variables["due_at"] }} getTime()`},
+		{"CSharp", `Variables.Time + Variables.Get<int>("time")`, `Variables.DueAt + Variables.Get<int>("due_at")`},
+	} {
+		write := func(id string) string {
+			return fmt.Sprintf(`{"id": %q, "type": "Elsa.WriteLine", "inputs": {"text": {"syntax": %q, "expression": %q}}}`, id, c.syntax, c.before)
+		}
+		doc := create(t, `{"name": "N", "variables": [{"name": "time"}], "activities": [`+write("outer")+`,
+			{"type": "Elsa.Sequence", "variables": [{"name": "time"}], "activities": [`+write("shadowed")+`]}]}`)
+		renamed := cleanEdit(t, doc, operations(t, `{"op": "renameVariable", "name": "time", "newName": "due_at"}`), sampleCatalog(t)).Document
+		checkValues(t, renamed, map[string]string{
+			"outer.text.expression.value": strconv.Quote(c.after), "shadowed.text.expression.value": strconv.Quote(c.before),
+		})
 	}
 }

@@ -72,6 +72,10 @@ func (e *editor) unbindOutput(op *jsontree.Node) error {
 		return fmt.Errorf("activity %q has no output %q", a.id(), name)
 	}
 	a.node.Get("outputs").Delete(name)
+	// A later binding starts afresh, without this one's converter.
+	if stored := e.origins[a.node].stored; bindingTarget(stored.Get(name)) != "" {
+		stored.Delete(name)
+	}
 	return nil
 }
 
@@ -126,7 +130,7 @@ func declare(key string) func(*editor, *jsontree.Node) error {
 			return err
 		}
 		list := ensure(owner, key, jsontree.Array)
-		i := slices.IndexFunc(list.Items, namedAs(op))
+		i := slices.IndexFunc(list.Items, named(op.Get("name").Str()))
 		if i < 0 {
 			i, list.Items = len(list.Items), append(list.Items, jsontree.NewObject())
 		}
@@ -146,19 +150,22 @@ func undeclare(key string) func(*editor, *jsontree.Node) error {
 			return err
 		}
 		list := ensure(owner, key, jsontree.Array)
-		if i := slices.IndexFunc(list.Items, namedAs(op)); i >= 0 {
+		if i := slices.IndexFunc(list.Items, named(op.Get("name").Str())); i >= 0 {
 			list.Items = slices.Delete(list.Items, i, i+1)
 			return nil
 		}
-		var names []string
-		for _, declaration := range list.Items {
-			names = append(names, declaration.Get("name").Str())
-		}
-		return fmt.Errorf("none of the %s is named %q%s", key, op.Get("name").Str(), didYouMean(op.Get("name").Str(), names))
+		return notDeclared(key, op.Get("name").Str(), list.Items)
 	}
 }
 
-func namedAs(op *jsontree.Node) func(*jsontree.Node) bool {
-	name := op.Get("name").Str()
+func notDeclared(key, name string, declarations []*jsontree.Node) error {
+	var names []string
+	for _, declaration := range declarations {
+		names = append(names, declaration.Get("name").Str())
+	}
+	return fmt.Errorf("none of the %s is named %q%s", key, name, didYouMean(name, names))
+}
+
+func named(name string) func(*jsontree.Node) bool {
 	return func(declaration *jsontree.Node) bool { return declaration.Get("name").Str() == name }
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,6 +49,29 @@ func TestSearchedActivityHasAnExampleThatValidates(t *testing.T) {
 		example := admin.Invoke("activities.getDescriptor", `{"typeName": %q}`, typeName).Item().Get("example")
 		if verdict := admin.Invoke("workflows.validateDraft", `{"draft": %s}`, example.JSON()).Item(); !verdict.Get("valid").True() {
 			t.Errorf("%s: %s", example.JSON(), verdict.JSON())
+		}
+	}
+}
+
+func TestConfiguredRequiredInputsAreShownAndChecked(t *testing.T) {
+	const required = "validation: {requiredInputs: {Elsa.SendEmail: [Cc, bbc]}}"
+	admin := start(t, setup{Config: []string{enableProposals, required}}).As(adminToken)
+	example := admin.Invoke("activities.getDescriptor", `{"typeName": "Elsa.SendEmail"}`).Item().Get("example")
+	inputs := example.Get("activities").Items[0].Get("inputs")
+	if inputs.Get("cc") == nil {
+		t.Fatalf("the example lacks a required input: %s", example.JSON())
+	}
+	inputs.Delete("cc")
+	if verdict := admin.Invoke("workflows.validateDraft", `{"draft": %s}`, example.JSON()).Item(); verdict.Get("valid").True() {
+		t.Errorf("got %s", verdict.JSON())
+	}
+
+	path := filepath.Join(t.TempDir(), "weaver.yaml")
+	must(t, os.WriteFile(path, []byte("secretKey: ${NOT_SET_IN_CI}\n"+required), 0o600))
+	out, _ := weaver(t, "validate", "--config", path, filepath.Join(sampletest.Dir(t), "workflows")).CombinedOutput()
+	for _, want := range []string{`Elsa.SendEmail needs a value for "cc"`, `requires the input "bbc" of Elsa.SendEmail`} {
+		if !strings.Contains(string(out), want) {
+			t.Errorf("want %q in:\n%s", want, out)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package validate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -18,16 +17,6 @@ func (c *checker) required(a *workflow.Activity, d *workflow.Descriptor) {
 			if d.Inputs[i].IsRequired {
 				keys = append(keys, d.Inputs[i].Key())
 			}
-		}
-	}
-	for _, key := range c.env.Required[a.Type] {
-		if in := d.Input(key); in != nil {
-			key = in.Key()
-		} else if d != nil {
-			continue // Another version of the type has it.
-		}
-		if !foldSet(keys).has(key) {
-			keys = append(slices.Clip(keys), key)
 		}
 	}
 	for _, key := range keys {

@@ -58,7 +58,11 @@ func (c *checker) routes(activities []*workflow.Activity) {
 	}
 	for _, other := range c.env.Routes {
 		if route, taken := first[RouteKey(other)]; taken && (other.DefinitionID != route.DefinitionID || route.DefinitionID == "") {
-			c.routeClash(route, finding{about: other.DefinitionID}, "the workflow "+quote(other.DefinitionID))
+			f, rival := finding{about: other.DefinitionID}, "the workflow "+quote(other.DefinitionID)
+			if c.env.RoutesArePresumed {
+				f.severity, rival = workflow.Warning, rival+", so one server cannot publish both"
+			}
+			c.routeClash(route, f, rival)
 		}
 	}
 }

@@ -20,10 +20,10 @@ import (
 type Env struct {
 	// Catalog holds the installed activities. Without one, the checks that need descriptors are skipped.
 	Catalog *workflow.Catalog
-	// Required adds to workflow.RequiredInputs: input keys by activity type.
-	Required map[string][]string
 	// Routes are those of the published workflows. The checked workflow's own are ignored.
 	Routes []workflow.Route
+	// RoutesArePresumed says that those workflows may run on another server, so a clash with one is only a Warning.
+	RoutesArePresumed bool
 }
 
 // Check returns the findings about doc, the same each time, in time linear in its size.

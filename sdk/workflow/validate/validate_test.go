@@ -84,7 +84,7 @@ const starts = `{"canStartWorkflow": true}`
 
 func TestFindings(t *testing.T) {
 	env := realEnv(t)
-	env.Required = map[string][]string{"Elsa.Fault": {"Message", "absent"}}
+	env.Catalog = env.Catalog.Requiring(map[string][]string{"Elsa.Fault": {"Message", "absent"}})
 	env.Routes = []workflow.Route{{Method: "GET", Path: "/orders/{id}", DefinitionID: "other"}, {Method: "GET", Path: "/mine", DefinitionID: "own"}}
 	script := func(source string) string { return alone("Elsa.WriteLine", "text", wrapped("JavaScript", source)) }
 	request := func(properties ...string) string {
