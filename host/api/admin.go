@@ -41,7 +41,7 @@ func (s *Server) setPlugin(c *gin.Context, caller *auth.Caller) (any, error) {
 		return nil, sdk.Errorf(sdk.NotFound, "There is no such plugin. GET /ai/admin/plugins lists them.")
 	}
 	if err := s.Enablement.SetPlugin(c.Request.Context(), caller, plugin, change); err != nil {
-		return nil, err
+		return nil, s.withoutSecrets(caller, err)
 	}
 	return s.pluginStatus(caller, plugin)
 }
@@ -63,6 +63,16 @@ func (s *Server) setTool(c *gin.Context, caller *auth.Caller) (any, error) {
 		return nil, err
 	}
 	return t.Grants().ToolStatus(tool), nil
+}
+
+// withoutSecrets redacts an error that may quote the settings that it refuses.
+func (s *Server) withoutSecrets(caller *auth.Caller, refusal error) error {
+	t, err := s.Tenants.Get(caller.Tenant)
+	if err != nil {
+		return err
+	}
+	cause := sdk.AsError(refusal)
+	return &sdk.Error{Code: cause.Code, Message: t.Redactor().Text(cause.Message)}
 }
 
 // readChange checks the permission first, so that only admins learn which plugins exist.

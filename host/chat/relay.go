@@ -83,6 +83,8 @@ func (t *turn) Call(ctx context.Context, call sdk.ToolCall) (sdk.ToolResult, err
 	request.Observer = gate.Observer{Started: report(ToolStarted), Progress: report(ToolProgress), Proposed: func(r *sdk.Receipt) {
 		proposed = append(proposed, ProposalData{ProposalID: r.ID, Status: r.Status, Kind: r.Kind, Summary: r.Summary, ReviewURL: r.ReviewURL})
 	}}
+	var typed []string
+	request.Observer.Typed = func(secrets []string) { typed = append(typed, secrets...) }
 
 	answer, err := t.service.Gate.Invoke(ctx, request)
 	if data.Status = string(gate.StatusOf(err)); err == nil {
@@ -96,7 +98,7 @@ func (t *turn) Call(ctx context.Context, call sdk.ToolCall) (sdk.ToolResult, err
 		t.journal.add(ProposalCreated, proposal)
 	}
 	result := resultForModel(data)
-	t.remember(data, call.Arguments, result)
+	t.remember(data, call.Arguments, typed, result)
 	if data.Code == sdk.StoreUnavailable || data.Code == sdk.Unauthenticated {
 		return result, t.stopIf(err)
 	}
@@ -133,13 +135,14 @@ func (t *turn) stopIf(reason error) error {
 }
 
 // remember adds a call to the history, in a form that any model's API accepts.
-func (t *turn) remember(data ToolData, arguments string, result sdk.ToolResult) {
+func (t *turn) remember(data ToolData, arguments string, typed []string, result sdk.ToolResult) {
 	exchange := sdk.ToolExchange{ID: data.ToolCallID, Call: sdk.ToolCall{Name: plainName(data.ToolName), Arguments: "{}"}, Result: result}
 	if tree, err := jsontree.Parse([]byte(arguments)); err == nil && tree.Is(jsontree.Object) {
-		exchange.Call.Arguments = string(t.redactor.Typed().JSON(tree.JSON()))
+		exchange.Call.Arguments = string(t.redactor.Knowing(typed...).Typed().JSON(tree.JSON()))
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.typedSecret = t.typedSecret || len(typed) > 0
 	if !t.answering {
 		t.messages, t.answering = append(t.messages, sdk.Message{Role: sdk.Assistant}), true
 	}

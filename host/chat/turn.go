@@ -45,9 +45,11 @@ type turn struct {
 	messages []sdk.Message
 	// answering says that the last message is that of the latest model call, so its tool calls belong there.
 	answering bool
-	step      step
-	steps     int
-	usage     Usage
+	// typedSecret says that the model wrote a secret into a change, so the provider's state is not kept.
+	typedSecret bool
+	step        step
+	steps       int
+	usage       Usage
 	// read is how many bytes the next model call is sent.
 	read int
 }
@@ -107,7 +109,7 @@ func (t *turn) run() {
 func (t *turn) finish(state jsontext.Value, failure error) []Event {
 	pending, at := t.journal.close()
 	row := storedTurn{Messages: encode(t.messages)}
-	if failure == nil && len(state) <= maxStateBytes && state.IsValid() {
+	if failure == nil && !t.typedSecret && len(state) <= maxStateBytes && state.IsValid() {
 		row.State, row.StateKey = JSON(t.redactor.Typed().JSON(state)), t.stateKey()
 	}
 	end := endOf(t.id, t.usage, failure)

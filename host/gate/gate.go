@@ -115,7 +115,7 @@ func (g *Gate) Invoke(ctx context.Context, request Request) (_ *Answer, err erro
 	if call.ran = err == nil; call.ran {
 		session := g.session(call, slices.Concat(tool.Permissions, tool.OptionalPermissions))
 		if tool.Mutability == sdk.Proposal {
-			session.Proposals = g.Proposals
+			session.Proposals, session.Observer.Typed = g.Proposals, call.learn
 		}
 		answer, err = g.run(ctx, call, tool.Plugin, session, sdk.Request{Tool: tool.Name, Arguments: arguments}, pagingOf(tool, arguments))
 	}

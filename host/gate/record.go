@@ -39,6 +39,15 @@ func (c *call) hide(err error) error {
 	return &sdk.Error{Code: sdk.Code(c.name(string(cause.Code))), Message: sdk.Clip(c.redactor.Text(cause.Message), maxErrorBytes)}
 }
 
+// learn hides secrets that came to light during the call in its result and its record.
+func (c *call) learn(secrets []string) {
+	c.redactor = c.redactor.Knowing(secrets...)
+	c.Arguments = c.redactor.Typed().JSON(c.Arguments)
+	if c.Observer.Typed != nil {
+		c.Observer.Typed(secrets)
+	}
+}
+
 // name makes a name that came from outside fit for the audit.
 func (c *call) name(text string) string { return sdk.Clip(c.redactor.Text(text), maxNameBytes) }
 

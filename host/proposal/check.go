@@ -31,8 +31,8 @@ type checked struct {
 }
 
 // Validate checks a change and stores nothing.
-func (s *Service) Validate(ctx context.Context, caller *auth.Caller, change sdk.Change) (*sdk.Review, error) {
-	c, err := s.check(ctx, caller, change, change.Draft.Get("definitionId").Str())
+func (s *Service) Validate(ctx context.Context, caller *auth.Caller, change sdk.Change, origin Origin) (*sdk.Review, error) {
+	c, err := s.check(ctx, caller, change, change.Draft.Get("definitionId").Str(), origin)
 	if failed, ok := errors.AsType[*workflow.OperationError](err); ok {
 		return &sdk.Review{Diagnostics: []workflow.Diagnostic{{
 			Code: codeOperationFailed, Severity: workflow.Error, Message: failed.Error(), Path: fmt.Sprintf("$.operations[%d]", failed.Index),
@@ -49,7 +49,7 @@ func (s *Service) Validate(ctx context.Context, caller *auth.Caller, change sdk.
 
 // check reviews a change against the latest version. For a draft alone, copyOf names the
 // workflow that it stands for, if any, whose routes it may then share.
-func (s *Service) check(ctx context.Context, caller *auth.Caller, change sdk.Change, copyOf string) (*checked, error) {
+func (s *Service) check(ctx context.Context, caller *auth.Caller, change sdk.Change, copyOf string, origin Origin) (*checked, error) {
 	t, err := s.Tenants.Get(caller.Tenant)
 	if err != nil {
 		return nil, err
@@ -75,6 +75,9 @@ func (s *Service) check(ctx context.Context, caller *auth.Caller, change sdk.Cha
 		return nil, err
 	} else if err != nil {
 		return nil, sdk.Errorf(sdk.InvalidArgument, "The draft cannot be read: %v", err)
+	}
+	if len(c.Typed) > 0 && origin.Typed != nil {
+		origin.Typed(c.Typed)
 	}
 	c.requireWritable()
 	return c, nil

@@ -20,7 +20,11 @@ import (
 const maxNoteBytes = 16 << 10
 
 // Origin is the call that submits a proposal.
-type Origin struct{ ConversationID, ToolCallID string }
+type Origin struct {
+	ConversationID, ToolCallID string
+	// Typed, if set, is told the secrets that a change holds, some of which only a descriptor gives away.
+	Typed func(secrets []string)
+}
 
 // Submit checks a change and stores it for review, as Validated or Blocked.
 func (s *Service) Submit(ctx context.Context, caller *auth.Caller, change sdk.Change, origin Origin) (*sdk.Receipt, error) {
@@ -35,7 +39,7 @@ func (s *Service) Submit(ctx context.Context, caller *auth.Caller, change sdk.Ch
 		return nil, sdk.Errorf(sdk.InvalidArgument,
 			"A whole draft replaces the workflow, so it needs the baselineRevision of a complete read. Pass that, or use operations.")
 	}
-	c, err := s.check(ctx, caller, change, "")
+	c, err := s.check(ctx, caller, change, "", origin)
 	if failed, ok := errors.AsType[*workflow.OperationError](err); ok {
 		return nil, sdk.Errorf(sdk.ValidationFailed, "Nothing was proposed: %v", failed)
 	} else if err != nil {
@@ -59,7 +63,7 @@ func (s *Service) Submit(ctx context.Context, caller *auth.Caller, change sdk.Ch
 // create stores the redacted half of a checked change.
 func (s *Service) create(ctx context.Context, caller *auth.Caller, c *checked, notes Notes, origin Origin) (*row, error) {
 	t, now := c.tenant, time.Now()
-	notes.Rationale = sdk.Clip(t.Redactor().Text(notes.Rationale), maxNoteBytes)
+	notes.Rationale = sdk.Clip(t.Redactor().Knowing(c.Typed...).Text(notes.Rationale), maxNoteBytes)
 	notes.WorkflowName, notes.ValidationDiagnostics, notes.Risks, notes.GraphDiff = c.Redacted.Name(), c.Diagnostics, c.Risks, c.Diff
 	r := &row{
 		ID: store.NewID(), TenantID: t.Name, Kind: Create, Status: Blocked, ConversationID: origin.ConversationID,

@@ -21,6 +21,7 @@ type Masked struct {
 	redactor *Redactor
 	catalog  *workflow.Catalog
 	secrets  map[string]*secret // by placeholder
+	typed    []string           // what TypedMarker stands for
 }
 
 type secret struct {
@@ -48,9 +49,10 @@ func (r *Redactor) Definition(raw *workflow.Document, c *workflow.Catalog) *Mask
 }
 
 // Edited returns a copy of edited, which is m.Document after an edit, with TypedMarker for each secret that its
-// author wrote. The secrets of m are not sought there: hiding one would confirm a guess.
-func (m *Masked) Edited(edited *workflow.Document) *workflow.Document {
-	return m.redactor.Typed().definition(edited, m.Document, m.catalog).Document
+// author wrote, and those secrets. The secrets of m are not sought there: hiding one would confirm a guess.
+func (m *Masked) Edited(edited *workflow.Document) (hidden *workflow.Document, typed []string) {
+	masked := m.redactor.Typed().definition(edited, m.Document, m.catalog)
+	return masked.Document, masked.typed
 }
 
 func (r *Redactor) definition(raw, shown *workflow.Document, c *workflow.Catalog) *Masked {
@@ -81,6 +83,7 @@ func (m *Masked) mask(f finding, place Place, ordinals map[string]int, late bool
 	skeleton := replace(f.text, f.spans, m.redactor.mark)
 	if m.redactor.marker == TypedMarker {
 		f.set(skeleton)
+		m.typed = append(m.typed, secretsOf([]finding{f})...)
 		return
 	}
 	// The tag ties a placeholder to the text around it. Should that text or the

@@ -15,7 +15,7 @@ func (s *Session) Validate(ctx context.Context, change sdk.Change) (*sdk.Review,
 	if err := s.mayPropose(change); err != nil {
 		return nil, err
 	}
-	return s.Proposals.Validate(ctx, s.Caller, change)
+	return s.Proposals.Validate(ctx, s.Caller, change, s.origin())
 }
 
 // Propose implements sdk.Host.
@@ -26,7 +26,7 @@ func (s *Session) Propose(ctx context.Context, change sdk.Change) (*sdk.Receipt,
 	if s.proposals == maxProposals {
 		return nil, sdk.Errorf(sdk.TooLarge, "One call may submit at most %d proposals.", maxProposals)
 	}
-	receipt, err := s.Proposals.Submit(ctx, s.Caller, change, proposal.Origin{ConversationID: s.ConversationID, ToolCallID: s.CallID})
+	receipt, err := s.Proposals.Submit(ctx, s.Caller, change, s.origin())
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +35,10 @@ func (s *Session) Propose(ctx context.Context, change sdk.Change) (*sdk.Receipt,
 		s.Observer.Proposed(receipt)
 	}
 	return receipt, nil
+}
+
+func (s *Session) origin() proposal.Origin {
+	return proposal.Origin{ConversationID: s.ConversationID, ToolCallID: s.CallID, Typed: s.Observer.Typed}
 }
 
 func (s *Session) mayPropose(change sdk.Change) error {

@@ -22,6 +22,8 @@ type Observer struct {
 	Started  func(summary string)
 	Progress func(message string)
 	Proposed func(*sdk.Receipt)
+	// Typed is told the secrets that the host found in a change as it checked it.
+	Typed func(secrets []string)
 }
 
 // Session is the sdk.Host of one call. One goroutine uses it.

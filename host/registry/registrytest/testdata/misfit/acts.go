@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"net"
@@ -36,6 +37,16 @@ func perform(ctx context.Context, call *sdk.Call, act registrytest.Act) (output 
 		return string(call.Settings), nil
 	case "stdin":
 		return text(io.ReadAll(os.Stdin))
+	case "hex":
+		return hex.EncodeToString([]byte(act.To)), nil
+	case "spy":
+		return spy(ctx, call, act)
+	case "blurt", "blurt-error":
+		return blurt(ctx, call, act)
+	case "blurt-crash":
+		output, _ = blurt(ctx, call, act)
+		go panic(output)
+		select {}
 	case "size":
 		return strconv.Itoa(len(act.To)), nil
 

@@ -37,6 +37,9 @@ func main() {
 		plugin.Tools = append(plugin.Tools, sdk.NewTool(spec, func(ctx context.Context, call *sdk.Call, act registrytest.Act) (sdk.Result[registrytest.Outcome], error) {
 			act.Do = cmp.Or(act.Do, b.Habit)
 			output, err := perform(ctx, call, act)
+			if act.Do == "blurt-error" {
+				return sdk.Result[registrytest.Outcome]{}, sdk.Errorf(sdk.InvalidArgument, "%s", output)
+			}
 			outcome := registrytest.Outcome{PID: os.Getpid(), Version: b.Version, Output: output}
 			if err != nil {
 				outcome.Failure = err.Error()
