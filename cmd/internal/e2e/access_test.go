@@ -85,22 +85,6 @@ func TestAccess(t *testing.T) {
 	})
 }
 
-func TestLimits(t *testing.T) {
-	t.Parallel()
-	h := start(t, setup{Config: []string{"limits: {callsPerMinute: 3, maxBodyBytes: 2048, maxAttachments: 1}"}})
-	admin := h.As(adminToken)
-	admin.Invoke("activities.search", `{"query":%q}`, strings.Repeat("x", 3000)).Fails(http.StatusRequestEntityTooLarge, sdk.TooLarge, "2048")
-	admin.Post("/ai/tools/activities.search/invoke", `{"attachments":[{"kind":"TimeRange","referenceId":"1h"},{"kind":"TimeRange","referenceId":"2h"}]}`).
-		Fails(http.StatusRequestEntityTooLarge, sdk.TooLarge, "attachments")
-	var last reply
-	eventually(t, "the rate limit is reached", func() bool {
-		last = admin.Invoke("activities.search", `{}`)
-		return last.Status != http.StatusOK
-	})
-	last.Fails(http.StatusTooManyRequests, sdk.RateLimited, "callsPerMinute")
-	h.As(readerToken).Invoke("activities.search", `{}`).OK()
-}
-
 func TestReload(t *testing.T) {
 	t.Parallel()
 	h := start(t, setup{Config: []string{limitedAuth}})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,7 +13,9 @@ import (
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
-var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{
+	MaxIdleConnsPerHost: 64, TLSClientConfig: &tls.Config{RootCAs: trustedRoots}, ForceAttemptHTTP2: true,
+}}
 
 // client calls a host with one token.
 type client struct {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -21,7 +23,9 @@ func TestTwoHosts(t *testing.T) {
 	// Each host has a key of its own, so that Elsa can tell who is asking.
 	var lists sync.Map
 	elsa.Intercept(elsatest.AnyRoute, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/workflow-instances") {
+		body, _ := io.ReadAll(r.Body)
+		// Any host may list runs to check its credential. Only a sync needs them in order.
+		if r.Body = io.NopCloser(bytes.NewReader(body)); strings.HasSuffix(r.URL.Path, "/workflow-instances") && bytes.Contains(body, []byte("orderBy")) {
 			lists.Store(strings.TrimPrefix(r.Header.Get("Authorization"), "ApiKey "), true)
 		}
 		next.ServeHTTP(w, r)
