@@ -96,7 +96,9 @@ func (l *Launcher) start(spec Spec, scratch string, protocolEnv []string) (*Proc
 }
 
 func (s Spec) environment(scratch string) (env []string) {
-	values := map[string]string{"HOME": scratch, "TMPDIR": scratch, "GOMAXPROCS": strconv.Itoa(runtime.GOMAXPROCS(0))}
+	// The host does most of a call's work, and threads that a plugin cannot keep busy cost time to wake.
+	cores := (runtime.GOMAXPROCS(0) + 1) / 2
+	values := map[string]string{"HOME": scratch, "TMPDIR": scratch, "GOMAXPROCS": strconv.Itoa(cores)}
 	if s.MaxMemory > 0 {
 		// A Go program then collects garbage before it is killed for it.
 		values["GOMEMLIMIT"] = strconv.FormatInt(s.MaxMemory/4*3, 10)

@@ -118,7 +118,7 @@ func (w *walker) value(i int, in setting, structural bool) {
 			previous = w.cells[item].text
 		}
 	case jsontree.String:
-		w.report(i, w.inString(c.text, in))
+		w.report(i, w.inValue(c.text, in))
 	case jsontree.Number:
 		isKnown := len(c.text) >= 6 && len(w.known) > 0 && !in.naming && len(w.inString(c.text, setting{})) > 0
 		if isKnown || in.kind >= token && in.kind.isSecret(c.text) {
@@ -155,13 +155,14 @@ func (w *walker) object(object int, in setting, structural bool) {
 	isSensitiveData := in.kind == sensitive && !w.isWrapper(object)
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
 		key, value := w.cells[i].text, &w.cells[i+1]
-		if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
-			w.report(i, w.inString(key, setting{naming: true}))
+		facts := w.factsOf(key)
+		if facts.isSecret {
+			w.report(i, w.inKey(key))
 		}
 		if value.kind == jsontree.Null || value.kind == jsontree.Bool {
 			continue
 		}
-		member, r := setting{kind: w.kindOfKey(key), naming: in.naming}, w.roleOf(key, in)
+		member, r := setting{kind: facts.kind, naming: in.naming}, w.roleOf(facts, in)
 		switch r {
 		case content:
 			if contents == nil {
@@ -221,12 +222,20 @@ func (w *walker) isWrapper(object int) bool {
 	return has("expression") || has("typeName") || has("type") && has("value")
 }
 
-// roleOf spares the lookup where no role but content could matter.
-func (w *walker) roleOf(key string, in setting) role {
-	if len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedconi$\x7f")) {
+// roleOf gives no role where none but content could matter.
+func (w *walker) roleOf(facts keyFacts, in setting) role {
+	if key := facts.key; len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedconi$\x7f")) {
 		return 0
 	}
-	return roles.get(key)
+	return facts.role
+}
+
+// inKey returns the tidy spans to hide in a key.
+func (w *walker) inKey(key string) []span {
+	if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
+		return w.inString(key, setting{naming: true})
+	}
+	return nil
 }
 
 // bindsOutputs reports whether outputs belongs to an activity in compact form, and holds only names of variables.

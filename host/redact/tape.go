@@ -23,6 +23,7 @@ type tape struct {
 	cells []cell
 	// leaves has the origin of each cell of a tape that was made from a tree.
 	leaves []leaf
+	seen   repeats
 }
 
 // A leaf is a node of a tree, or one of its keys.
@@ -53,6 +54,7 @@ var tapes = sync.Pool{New: func() any { return new(tape) }}
 func (t *tape) release() {
 	clear(t.cells)
 	clear(t.leaves)
+	t.seen = repeats{}
 	t.cells, t.leaves = t.cells[:0], t.leaves[:0]
 	tapes.Put(t)
 }
