@@ -35,9 +35,13 @@ var (
 
 // StartPlugin runs a plugin and connects to it. The context bounds only the start.
 func (l *Launcher) StartPlugin(ctx context.Context, spec Spec, maxMessageBytes int) (*Plugin, error) {
+	identity, trustEnv, err := newIdentity()
+	if err != nil {
+		return nil, err
+	}
 	run := &pluginRunner{}
 	config := wire.ClientConfig(maxMessageBytes)
-	config.AutoMTLS, config.SkipHostEnv = true, true
+	config.TLSConfig, config.SkipHostEnv = identity, true
 	config.UnixSocketConfig = &plugin.UnixSocketConfig{TempDir: l.scratch}
 	config.Logger = hclog.NewNullLogger()
 	// Once it serves, go-plugin sends os.Stdout and os.Stderr over gRPC instead of the pipes.
@@ -47,7 +51,7 @@ func (l *Launcher) StartPlugin(ctx context.Context, spec Spec, maxMessageBytes i
 	// go-plugin's waits take no context, so ending the process is what ends them.
 	disarm := func() bool { return true }
 	config.RunnerFunc = func(_ hclog.Logger, cmd *exec.Cmd, scratch string) (_ runner.Runner, err error) {
-		if run.process, err = l.start(spec, scratch, cmd.Env); err != nil {
+		if run.process, err = l.start(spec, scratch, append(cmd.Env, trustEnv)); err != nil {
 			return nil, err
 		}
 		run.scratch = scratch

@@ -225,8 +225,8 @@ const patience = 90 * time.Second
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); time.Sleep(time.Millisecond + min(time.Since(began)/50, 10*time.Millisecond)) {
+		if time.Since(began) > patience {
 			t.Fatalf("never true: %s", what)
 		}
 	}
