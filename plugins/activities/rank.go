@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -30,41 +29,52 @@ type match struct {
 	isAbout   bool    // something more than a common verb matched
 }
 
+// A standing has an entry's id as its lower half, and sorts by falling score and then by id.
+type standing uint64
+
+func standingOf(id int, score float32) standing {
+	return standing(^math.Float32bits(score))<<32 | standing(id)
+}
+
+// A sheet is the room that one query works in.
+type sheet struct {
+	matches []match
+	found   []standing
+}
+
 // rank returns the entries that keep accepts and that answer the query, best first.
 // Without a query it returns all that keep accepts, by type name.
 func (x *index) rank(query string, keep func(*entry) bool) []*entry {
-	type scored struct {
-		id    int32
-		score float32
-	}
-	var found []scored
+	sheet := x.sheets.Get().(*sheet)
+	defer x.sheets.Put(sheet)
+	found := sheet.found[:0]
 	var best float32
-	scores := x.score(query[:min(len(query), maxIndexedText)])
+	scores := x.score(sheet.matches, query[:min(len(query), maxIndexedText)])
 	for id := range x.entries {
 		score := float32(1)
 		if scores != nil {
 			score = scores[id].score
 		}
 		if score > 0 && score >= best*relevanceFloor && keep(&x.entries[id]) {
-			found, best = append(found, scored{int32(id), score}), max(best, score)
+			found, best = append(found, standingOf(id, score)), max(best, score)
 		}
 	}
-	found = slices.DeleteFunc(found, func(s scored) bool { return s.score < best*relevanceFloor })
-	slices.SortFunc(found, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), int(a.id-b.id)) })
+	found = slices.DeleteFunc(found, func(s standing) bool { return s > standingOf(len(x.entries), best*relevanceFloor) })
+	slices.Sort(found)
 	ranked := make([]*entry, len(found))
 	for i, s := range found {
-		ranked[i] = &x.entries[s.id]
+		ranked[i] = &x.entries[uint32(s)]
 	}
 	return ranked
 }
 
 // score returns nil for a query that asks for nothing in particular. The entries that it names come first.
-func (x *index) score(query string) []match {
+func (x *index) score(matches []match, query string) []match {
 	tokens, named := x.tokenize(query), x.byName[squeeze(query)]
 	if len(tokens) == 0 || len(named) == 0 && !slices.ContainsFunc(tokens, func(t token) bool { return !stopWords[t.word] }) {
 		return nil
 	}
-	matches := make([]match, len(x.entries))
+	clear(matches)
 	for i, readings := range x.readings(tokens) {
 		x.scoreWord(matches, int32(i+1), readings)
 	}
@@ -72,6 +82,9 @@ func (x *index) score(query string) []match {
 	suits := leanings(tokens)
 	for id := range matches {
 		m, e := &matches[id], &x.entries[id]
+		if m.score == 0 {
+			continue
+		}
 		covered := min(m.nameWords/e.nameWords, 1)
 		m.score *= (1 + wholeNameBonus*covered*covered) * (1 + wordBonus*m.words) * suits[e.role]
 		if !m.isAbout {

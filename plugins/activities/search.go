@@ -78,7 +78,7 @@ func foundSummary(total int) string {
 func (in searchInput) filter() func(*entry) bool {
 	category, typeName := strings.ToLower(strings.TrimSpace(in.Category)), strings.TrimSpace(in.TypeName)
 	return func(e *entry) bool {
-		return (e.Version == in.Version || in.Version == 0 && (e.isNewest || typeName != "")) &&
+		return (in.Version == 0 && (e.isNewest || typeName != "") || e.Version == in.Version) &&
 			(typeName == "" || strings.EqualFold(e.TypeName, typeName) || strings.EqualFold(e.Name, typeName)) &&
 			(in.CanStartWorkflow == nil || *in.CanStartWorkflow == e.IsTrigger()) &&
 			(category == "" || strings.Contains(strings.ToLower(e.Category), category)) &&

@@ -10,7 +10,10 @@ import (
 	"github.com/weaver/weaver/sdk/testenv"
 )
 
-const installedActivities = 3000
+const (
+	installedActivities = 3000
+	surelyGenerated     = installedActivities - 200 // The others may be the sample's.
+)
 
 // Generated activities do something to a thing in a service. The peer has nodes for these services too.
 var (
@@ -53,7 +56,7 @@ func scatter(n, size int) int { return n * 7919 % size }
 
 // searchWords alternates between a service's name and a request for a step.
 func searchWords(n int) (query, service string) {
-	service, deed, thing := vendorWords(scatter(n/2, installedActivities))
+	service, deed, thing := vendorWords(scatter(n/2, surelyGenerated))
 	if n%2 == 0 {
 		return strings.ToLower(service), service
 	}
@@ -62,7 +65,7 @@ func searchWords(n int) (query, service string) {
 
 var (
 	describeActivity = errand{"activities.getDescriptor", func(n int) (string, string) {
-		service, deed, thing := vendorWords(scatter(n, installedActivities-200))
+		service, deed, thing := vendorWords(scatter(n, surelyGenerated))
 		return `{"typeName":"` + service + "." + deed + thing + `"}`, `"type":"` + service + "." + deed + thing + `"`
 	}}
 	searchActivities = errand{"activities.search", func(n int) (string, string) {
