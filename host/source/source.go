@@ -45,16 +45,27 @@ type Source interface {
 	// publishes. It tries once. The error is an [*UnknownOutcome] if the write may have landed.
 	Save(ctx context.Context, doc *workflow.Document) (*Definition, error)
 
+	Runs
+	// ScanInstances reports, in batches and without loading state from a server, the runs that changed
+	// since cursor, by their last update; it may repeat some. An empty or outdated cursor gives all runs that were updated since
+	// notBefore (zero: ever). A scan can miss deletions, and a row that is missing from one may still exist.
+	ScanInstances(ctx context.Context, cursor string, notBefore time.Time, each func(InstanceBatch) error) error
+}
+
+// Runs reads the parts of runs.
+type Runs interface {
 	// Instance reads a run with its state. Its incidents have neither ID nor Fingerprint.
 	Instance(ctx context.Context, id string) (*sdk.Instance, error)
 	// Journal reads take entries, oldest first, and counts all that match. It ignores query.Paging.
 	Journal(ctx context.Context, query sdk.JournalQuery, skip, take int) (entries []sdk.JournalEntry, total int, err error)
 	// Executions reads a run's activity executions, oldest first: those of one node, or with "" all.
 	Executions(ctx context.Context, instanceID, activityNodeID string) ([]sdk.ActivityExecution, error)
-	// ScanInstances reports, in batches and without loading state from a server, the runs that changed
-	// since cursor; it may repeat some. An empty or outdated cursor gives all runs that were updated since
-	// notBefore (zero: ever). A scan can miss deletions, and a row that is missing from one may still exist.
-	ScanInstances(ctx context.Context, cursor string, notBefore time.Time, each func(InstanceBatch) error) error
+}
+
+// Bundler is a source that has to load a run whole to give any part of it.
+type Bundler interface {
+	// Bundle loads a run once. What it returns reads that run as it was then, whichever id it is given.
+	Bundle(id string) (Runs, error)
 }
 
 // Archive is a source that also lists superseded versions.

@@ -17,7 +17,7 @@ import (
 // in one of the three is hidden in all that the Run returns. It is meant to last for one call,
 // and is safe for concurrent use.
 type Run struct {
-	src      source.Source
+	src      source.Runs
 	catalog  *Catalog
 	redactor *redact.Redactor
 
@@ -34,18 +34,29 @@ func (v *View) Open(ctx context.Context, instanceID string) (*Run, error) {
 	if instanceID == "" {
 		return nil, sdk.Errorf(sdk.InvalidArgument, "Give the id of an instance.")
 	}
-	raw, err := v.src.Instance(ctx, instanceID)
+	src, err := v.runsFor(instanceID)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{src: v.src, catalog: v.lastCatalog(ctx), raw: raw}
+	raw, err := src.Instance(ctx, instanceID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{src: src, catalog: v.lastCatalog(ctx), raw: raw}
 	var reads sync.WaitGroup
-	reads.Go(func() { r.executions, r.executionsErr = v.src.Executions(ctx, raw.ID, "") })
+	reads.Go(func() { r.executions, r.executionsErr = src.Executions(ctx, raw.ID, "") })
 	r.facts, r.definitionErr = v.factsOf(ctx, raw.InstanceSummary, true)
 	reads.Wait()
 	r.redactor = r.learn(v.redactor)
 	r.instance = sync.OnceValue(r.hideInstance)
 	return r, nil
+}
+
+func (v *View) runsFor(instanceID string) (source.Runs, error) {
+	if bundler, ok := v.src.(source.Bundler); ok {
+		return bundler.Bundle(instanceID)
+	}
+	return v.src, nil
 }
 
 // Instance is [View.Open] and [Run.Instance].

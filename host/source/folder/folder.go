@@ -41,7 +41,10 @@ type Source struct {
 	saving sync.Mutex
 }
 
-var _ source.Archive = (*Source)(nil)
+var (
+	_ source.Archive = (*Source)(nil)
+	_ source.Bundler = (*Source)(nil)
+)
 
 // Open reads dir. What is missing or unreadable shows in the source's status.
 func Open(dir string, log hclog.Logger) *Source {

@@ -16,11 +16,7 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-const (
-	scanBatch = 1000
-	// One diagnosis reads its run several times, so the last few stay decoded, unless they are huge.
-	recentRuns, recentRunBytes = 4, 8 << 20
-)
+const scanBatch = 1000
 
 type instanceFile = file[sdk.InstanceSummary]
 
@@ -75,67 +71,15 @@ func (index *instanceIndex) record(id string, f *instanceFile, previous *instanc
 	index.byID[id] = change
 }
 
-// readRun returns a run that other callers may share.
-func (s *Source) readRun(id string) (*decode.Run, error) {
-	var found *instanceFile
-	data, err := s.instances.read(func(now *view[sdk.InstanceSummary, instanceIndex]) ([]*instanceFile, error) {
-		if found = now.index.byID[id].file; found != nil {
-			return []*instanceFile{found}, nil
-		}
-		return nil, now.explain(id, source.InstanceNotFound(id))
-	})
-	if err != nil {
-		return nil, err
-	}
-	if run, ok := s.recentRuns.Get(found); ok {
-		return run, nil
-	}
-	run, err := decode.RunFile(data, id)
-	if err == nil && len(data) <= recentRunBytes {
-		s.recentRuns.Add(found, run)
-	}
-	return run, err
-}
-
-// Instance implements [source.Source].
-func (s *Source) Instance(ctx context.Context, id string) (*sdk.Instance, error) {
-	run, err := s.readRun(id)
-	if err != nil {
-		return nil, err
-	}
-	instance := *run.Instance
-	instance.Variables = instance.Variables.Clone()
-	// Without its workflow a run is still readable, with ids for the names that its file lacks.
-	_ = source.NameVariables(ctx, s, &instance, run.Declarations)
-	return &instance, nil
-}
-
-// Journal implements [source.Source].
-func (s *Source) Journal(_ context.Context, query sdk.JournalQuery, skip, take int) (entries []sdk.JournalEntry, total int, err error) {
-	run, err := s.readRun(query.InstanceID)
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, e := range run.Journal {
-		if query.ActivityID != "" && e.ActivityID != query.ActivityID || len(query.EventNames) > 0 && !slices.Contains(query.EventNames, e.EventName) {
-			continue
-		}
-		if total++; total > skip && len(entries) < take {
-			entries = append(entries, e)
+// changedSince returns the ids of the runs that changed after a generation: the removed ones, and then the others by their last update.
+func (index *instanceIndex) changedSince(generation int) []string {
+	updated := map[string]time.Time{}
+	for id, change := range index.byID {
+		if change.generation > generation {
+			updated[id] = cmp.Or(change.file, &instanceFile{}).head.UpdatedAt
 		}
 	}
-	return entries, total, nil
-}
-
-// Executions implements [source.Source].
-func (s *Source) Executions(_ context.Context, instanceID, activityNodeID string) ([]sdk.ActivityExecution, error) {
-	run, err := s.readRun(instanceID)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Clone(run.Executions), func(e sdk.ActivityExecution) bool {
-		return activityNodeID != "" && e.ActivityNodeID != activityNodeID
-	}), nil
+	return slices.SortedFunc(maps.Keys(updated), func(a, b string) int { return cmp.Or(updated[a].Compare(updated[b]), cmp.Compare(a, b)) })
 }
 
 // ScanInstances implements [source.Source]. A cursor is outdated once the process has restarted.
@@ -149,9 +93,8 @@ func (s *Source) ScanInstances(ctx context.Context, cursor string, notBefore tim
 		since, _ = strconv.Atoi(generation)
 	}
 	batch := source.InstanceBatch{Cursor: cursor}
-	for _, id := range slices.Sorted(maps.Keys(index.byID)) {
+	for _, id := range index.changedSince(since) {
 		switch change := index.byID[id]; {
-		case change.generation <= since:
 		case change.file == nil:
 			batch.Removed = append(batch.Removed, id)
 		case since > 0 || change.file.head.UpdatedAt.IsZero() || !change.file.head.UpdatedAt.Before(notBefore):
