@@ -17,26 +17,30 @@ type fact struct {
 	happened                     int64
 	version                      int
 	definitionID, activityID, id string
+	// ofRun counts the incidents of the run, this one included.
+	ofRun int
 }
 
-// Numbers are in base 36, which is shorter and quicker to read.
-const factBase = 36
+const (
+	factFields = 7
+	factBase   = 36 // Its numbers are shorter, and quicker to read.
+)
 
-func (f fact) encode() string {
-	return strings.Join([]string{
-		f.fingerprint, strconv.FormatInt(f.happened, factBase), strconv.FormatInt(int64(f.version), factBase), f.definitionID, f.activityID, f.id, "",
-	}, separator)
+func (f *fact) encode() string {
+	number := func(n int64) string { return strconv.FormatInt(n, factBase) }
+	fields := [factFields]string{f.fingerprint, number(f.happened), number(int64(f.version)), f.definitionID, f.activityID, f.id, number(int64(f.ofRun))}
+	return strings.Join(fields[:], separator) + separator
 }
 
 // instanceID is the start of the incident's id.
-func (f fact) instanceID() string { return f.id[:max(strings.LastIndexByte(f.id, '~'), 0)] }
+func (f *fact) instanceID() string { return f.id[:max(strings.LastIndexByte(f.id, '~'), 0)] }
 
-// eachFact visits the facts of the incidents on a timeline, in no order.
-func eachFact(db *gorm.DB, incidents timeline, visit func(fact)) error {
+// readFacts returns the facts of the incidents on a timeline, in no order.
+func readFacts(db *gorm.DB, incidents timeline) ([]fact, error) {
 	var joined sql.NullString
 	query := fragment{sql: "SELECT string_agg(fact, '') FROM ("}.append(incidents.rows("fact", incidents.reach.span)).then(") facts")
 	if err := db.Raw(query.sql, query.args...).Row().Scan(&joined); err != nil {
-		return err
+		return nil, err
 	}
 	rest := joined.String
 	text := func() (field string) {
@@ -47,8 +51,11 @@ func eachFact(db *gorm.DB, incidents timeline, visit func(fact)) error {
 		n, _ := strconv.ParseInt(text(), factBase, 64) // Written by encode.
 		return n
 	}
-	for rest != "" {
-		visit(fact{fingerprint: text(), happened: number(), version: int(number()), definitionID: text(), activityID: text(), id: text()})
+	facts := make([]fact, strings.Count(rest, separator)/factFields)
+	for i := range facts {
+		facts[i] = fact{
+			fingerprint: text(), happened: number(), version: int(number()), definitionID: text(), activityID: text(), id: text(), ofRun: int(number()),
+		}
 	}
-	return nil
+	return facts, nil
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
 
-	"github.com/weaver/weaver/host/source"
 	"github.com/weaver/weaver/host/store"
 )
 
@@ -88,51 +86,4 @@ func (t *Tenant) finishPurge(ctx context.Context) error {
 		return err
 	}
 	return t.index.purge(ctx, t.key)
-}
-
-func (t *Tenant) auditIfDue(ctx context.Context) error {
-	s, err := t.loadState(ctx)
-	if err != nil || s.InstancesAt == 0 || time.Now().UnixNano() < s.AuditAt || t.src.Status().Local {
-		return err
-	}
-	return t.audit(ctx, false)
-}
-
-// audit lists all runs. It stores those that changed unnoticed, and queues those that the list lacks
-// for a read by id, since only a 404 proves a deletion. If resumable, it stands in for the regular scan.
-func (t *Tenant) audit(ctx context.Context, resumable bool) error {
-	var listed []int64
-	err := t.scan(ctx, "", resumable, func(head source.InstanceHead) { listed = append(listed, hash64(clean(head.ID))) })
-	if err != nil {
-		return err
-	}
-	slices.Sort(listed)
-	for after, more := "", true; more; {
-		var rows []pendingRow
-		err := t.index.read(ctx, func(db *gorm.DB) error {
-			return db.Raw("SELECT id, updated FROM index_instances WHERE tenant = ? AND id > ? ORDER BY id LIMIT ?",
-				t.key, after, runsPerWrite).Scan(&rows).Error
-		})
-		if err != nil {
-			return err
-		}
-		if more = len(rows) == runsPerWrite; more {
-			after = rows[len(rows)-1].ID
-		}
-		unlisted := slices.DeleteFunc(rows, func(row pendingRow) bool {
-			_, found := slices.BinarySearch(listed, hash64(row.ID))
-			return found
-		})
-		if len(unlisted) > 0 {
-			if err := t.write(ctx, func(tx *gorm.DB) error { return t.enqueue(tx, unlisted) }); err != nil {
-				return err
-			}
-			t.instances.wake.Raise()
-		}
-	}
-	return t.scheduleAudit(ctx, len(listed))
-}
-
-func (t *Tenant) scheduleAudit(ctx context.Context, runs int) error {
-	return t.setState(ctx, "audit_at", time.Now().Add(time.Duration(runs/runsPerInterval)*t.options.Interval).UnixNano())
 }

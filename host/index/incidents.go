@@ -11,7 +11,7 @@ import (
 
 // Incidents searches faults, newest first. They come without their chain of exceptions.
 func (t *Tenant) Incidents(ctx context.Context, scope Scope, q sdk.IncidentQuery) (sdk.Page[sdk.Incident], error) {
-	p, err := readPaging(q.Paging, 2)
+	p, err := readTimelinePaging(q.Paging)
 	if err = cmp.Or(err, checkLengths(q.Query)); err != nil {
 		return sdk.Page[sdk.Incident]{}, err
 	}

@@ -18,7 +18,7 @@ const (
 
 // Instances searches runs, the most recently updated first.
 func (t *Tenant) Instances(ctx context.Context, scope Scope, q sdk.InstanceQuery) (sdk.Page[sdk.InstanceSummary], error) {
-	p, err := readPaging(q.Paging, 2)
+	p, err := readTimelinePaging(q.Paging)
 	if err = cmp.Or(err, checkLengths(q.Query)); err != nil {
 		return sdk.Page[sdk.InstanceSummary]{}, err
 	}
@@ -75,7 +75,7 @@ func (t *Tenant) runsMatching(scope Scope, q sdk.InstanceQuery) timeline {
 	case q.CorrelationID != "":
 		c, l.byTime, l.byWorkflow = c.and("correlation_id <> ''"), "index_instances_correlation", "index_instances_correlation"
 	case faulty || isUnusual(q.Status) || isUnusual(q.SubStatus):
-		c, l.byTime = c.and(unusual), "index_instances_unusual"
+		c, l.byTime, l.byWorkflow = c.and(unusual), "index_instances_unusual", "index_instances_unusual_definition"
 	}
 	text := searchText(q.Query)
 	l.conditions, l.readsText = c.andContains("folded_about", text), text != ""

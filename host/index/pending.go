@@ -165,5 +165,6 @@ func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 		func() error { return t.putRuns(tx, renamed) },
 		func() error { return t.deleteByID(tx, "index_incidents", incidentsByInstance, "instance_id", read) },
 		func() error { return insert(tx, "index_incidents", incidents) },
+		func() error { return t.filled(tx, "index_incidents") },
 	)
 }

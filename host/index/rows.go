@@ -131,9 +131,13 @@ func (t *Tenant) instanceRow(s sdk.InstanceSummary, stamp int64) instanceRow {
 		Tenant: t.key, ID: clean(s.ID), DefinitionID: clean(s.DefinitionID), VersionID: clean(s.DefinitionVersionID), Version: s.Version,
 		Status: clean(s.Status), SubStatus: clean(s.SubStatus), CorrelationID: clean(clip(s.CorrelationID)), Name: clean(s.Name),
 		IncidentCount: s.IncidentCount, Created: nanos(s.CreatedAt), Finished: nanos(s.FinishedAt), Stamp: stamp,
-		Updated:     cmp.Or(nanos(s.UpdatedAt), nanos(s.FinishedAt), nanos(s.CreatedAt)),
+		Updated:     lastUpdate(s),
 		FoldedAbout: foldAll(s.Name, s.ID, s.CorrelationID, s.DefinitionID),
 	}
+}
+
+func lastUpdate(s sdk.InstanceSummary) int64 {
+	return cmp.Or(nanos(s.UpdatedAt), nanos(s.FinishedAt), nanos(s.CreatedAt))
 }
 
 func (r instanceRow) summary() sdk.InstanceSummary {
@@ -167,7 +171,7 @@ func (t *Tenant) incidentRows(incidents []sdk.Incident, run instanceRow) ([]inci
 		}
 		f := fact{
 			fingerprint: incident.Fingerprint, happened: cmp.Or(nanos(incident.Timestamp), run.Updated), version: run.Version,
-			definitionID: run.DefinitionID, activityID: clean(clip(incident.ActivityID)), id: clean(incident.ID),
+			definitionID: run.DefinitionID, activityID: clean(clip(incident.ActivityID)), id: clean(incident.ID), ofRun: len(incidents),
 		}
 		rows[i] = incidentRow{
 			Tenant: t.key, ID: f.id, InstanceID: run.ID, DefinitionID: f.definitionID, ActivityID: f.activityID,

@@ -65,6 +65,7 @@ func (t *Tenant) putRuns(tx *gorm.DB, runs []changedRun) error {
 		func() error { return t.applyTallies(tx, changes) },
 		func() error { return t.addToSieves(tx, rows) },
 		func() error { return t.enqueue(tx, queued) },
+		func() error { return t.filled(tx, "index_instances, index_pending, index_sieves, index_tallies") },
 	)
 }
 

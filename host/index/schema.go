@@ -10,7 +10,7 @@ import (
 
 // schemaVersion changes with the tables and with the meaning of anything in them, fingerprints
 // included. An index of another version is dropped and filled again.
-const schemaVersion = 2
+const schemaVersion = 3
 
 // tenantTables hold the rows of tenants, each under the key in its tenant column. Beside each are
 // the columns that complete its primary key.
@@ -46,6 +46,8 @@ CREATE UNIQUE INDEX index_instances_id ON index_instances (tenant, id);
 CREATE INDEX index_instances_definition ON index_instances (tenant, definition_id, updated, id, version, status, sub_status, incident_count);
 CREATE INDEX index_instances_correlation ON index_instances (tenant, correlation_id, updated, id) WHERE correlation_id <> '';
 CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id)
+	WHERE ` + unusual + `;
+CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, definition_id, updated, id, status, sub_status, incident_count)
 	WHERE ` + unusual + `;
 
 CREATE TABLE index_incidents (

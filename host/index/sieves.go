@@ -11,7 +11,7 @@ import (
 
 // Sieves spare a search for part of a run's name or ids from reading every run, which no SQL index
 // can do. Time is cut into spans of about runsPerSieve runs, and each span has a Bloom filter of the
-// sequences of one, two and four bytes in their text. A search reads only the spans whose filter has
+// sequences of one to four bytes in their text. A search reads only the spans whose filter has
 // all of its own. Bits are never cleared, so a sieve can let too much through but never too little.
 const (
 	runsPerSieve = 256
@@ -30,8 +30,10 @@ func gramBits(text string) iter.Seq[uint32] {
 		var gram uint32
 		for i := range len(text) {
 			gram = gram<<8 | uint32(text[i])
-			if !yield(bitOf(gram&0xff)) || i >= 1 && !yield(bitOf(gram&0xffff)) || i >= 3 && !yield(bitOf(gram)) {
-				return
+			for length := range min(i+1, 4) {
+				if !yield(bitOf(gram & (1<<(8*(length+1)) - 1))) {
+					return
+				}
 			}
 		}
 	}

@@ -248,12 +248,11 @@ func (t *Tenant) replaceWorkflows(ctx context.Context, ids []string, rows []defi
 		return nil
 	}
 	return t.write(ctx, func(tx *gorm.DB) error {
-		if err := tx.Exec("DELETE FROM index_definitions WHERE tenant = ? AND definition_id IN ?", t.key, cleanAll(ids)).Error; err != nil {
-			return err
-		}
-		if err := insert(tx, "index_definitions", rows); err != nil {
-			return err
-		}
-		return t.stateRow(tx).Update("edition", time.Now().UnixNano()).Error
+		return inOrder(
+			func() error { return t.deleteByID(tx, "index_definitions", "", "definition_id", cleanAll(ids)) },
+			func() error { return insert(tx, "index_definitions", rows) },
+			func() error { return t.filled(tx, "index_definitions") },
+			func() error { return t.stateRow(tx).Update("edition", time.Now().UnixNano()).Error },
+		)
 	})
 }

@@ -68,7 +68,7 @@ func (s *instanceSync) catchUp(ctx context.Context) error {
 	if saved.ScanCursor == "" || s.scannedAt.IsZero() && s.src.Status().Local {
 		err = s.audit(ctx, true)
 	} else {
-		err = s.scan(ctx, saved.ScanCursor, true, func(source.InstanceHead) {})
+		err = s.scan(ctx, saved.ScanCursor, true, func(source.InstanceHead) error { return nil })
 	}
 	if err != nil || s.options.History == 0 {
 		return err
@@ -104,7 +104,7 @@ func (t *Tenant) notBefore() time.Time {
 }
 
 // scan stores the runs that changed since cursor, and if resumable, the cursor with them.
-func (t *Tenant) scan(ctx context.Context, cursor string, resumable bool, seen func(source.InstanceHead)) error {
+func (t *Tenant) scan(ctx context.Context, cursor string, resumable bool, seen func(source.InstanceHead) error) error {
 	gathered, since := source.InstanceBatch{Cursor: cursor}, time.Now()
 	flush := func() error {
 		batch := gathered
@@ -117,7 +117,9 @@ func (t *Tenant) scan(ctx context.Context, cursor string, resumable bool, seen f
 	}
 	err := t.src.ScanInstances(ctx, cursor, t.notBefore(), func(batch source.InstanceBatch) error {
 		for _, head := range batch.Changed {
-			seen(head)
+			if err := seen(head); err != nil {
+				return err
+			}
 			if gathered.Changed = append(gathered.Changed, head); len(gathered.Changed) == runsPerWrite {
 				if err := flush(); err != nil {
 					return err

@@ -48,9 +48,10 @@ type Tenant struct {
 	// workflowsMu spans reading workflows from the source and storing them, so that an older read never wins.
 	workflowsMu sync.Mutex
 
-	writeMu sync.Mutex            // keeps state in the order of the writes
-	state   atomic.Pointer[state] // as last read
-	routes  atomic.Pointer[routeCache]
+	fillings map[string]int        // writes of the first sync, by the tables they fill; under writeMu
+	writeMu  sync.Mutex            // keeps state in the order of the writes
+	state    atomic.Pointer[state] // as last read
+	routes   atomic.Pointer[routeCache]
 }
 
 // state is a tenant's row in index_tenants.
@@ -74,7 +75,7 @@ func (x *Index) Tenant(name string, src source.Source, v *view.View, options Opt
 	options.Log = cmp.Or(options.Log, hclog.NewNullLogger())
 	t := &Tenant{
 		index: x, name: name, key: hash64(name + "\x00" + options.Identity), holder: rand.Text(),
-		src: src, view: v, options: options,
+		src: src, view: v, options: options, fillings: map[string]int{},
 		definitions: newFollower(source.Definitions), instances: newFollower(source.Instances),
 	}
 	t.state.Store(&state{})
@@ -148,6 +149,19 @@ func (t *Tenant) write(ctx context.Context, run func(tx *gorm.DB) error) error {
 		t.state.Store(s)
 	}
 	return err
+}
+
+// filled is called within a write that added rows to tables. During a first sync it renews PostgreSQL's
+// statistics each time they double: plans made for empty tables would scan them whole for every batch.
+func (t *Tenant) filled(tx *gorm.DB, tables string) error {
+	if !t.index.postgres || t.state.Load().InstancesAt != 0 {
+		return nil
+	}
+	t.fillings[tables]++
+	if writes := t.fillings[tables]; writes&(writes-1) != 0 {
+		return nil
+	}
+	return tx.Exec("ANALYZE (SKIP_LOCKED) " + tables).Error
 }
 
 // setState changes one column of the tenant's row.

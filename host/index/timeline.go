@@ -19,6 +19,18 @@ const (
 // fewWorkflows is the most for which it pays to look up the text of each of their rows, which the index by workflow lacks.
 const fewWorkflows = 50
 
+// mostSkipped bounds the rows that are read only to be passed over. A cursor costs the same at any depth.
+const mostSkipped = 100_000
+
+// readTimelinePaging checks the paging of a query for runs or incidents.
+func readTimelinePaging(asked sdk.Paging) (paging, error) {
+	p, err := readPaging(asked, 2)
+	if p.skip > mostSkipped {
+		err = sdk.Errorf(sdk.InvalidArgument, "skip can be at most %d here. Follow the cursor, or set to, to reach older rows.", mostSkipped)
+	}
+	return p, err
+}
+
 // timeline is a selection of runs or incidents, which are listed newest first.
 type timeline struct {
 	tenant *Tenant
@@ -106,7 +118,10 @@ func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (pa
 	if page.Total = p.skip - skip + len(page.Items); p.after == nil && page.Cursor == "" {
 		return page, nil
 	}
-	mostCounted = max(mostCounted, p.skip+p.take)
+	if p.after == nil && page.Total >= mostCounted {
+		page.Total, page.TotalIsLowerBound = page.Total+1, true
+		return page, nil
+	}
 	page.Total, err = l.count(db, spans, mostCounted+1)
 	page.TotalIsLowerBound = page.Total > mostCounted
 	return page, err
