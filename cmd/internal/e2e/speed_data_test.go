@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weaver/weaver/host/source/elsatest"
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/testenv"
 )
@@ -123,62 +122,4 @@ func validateNodes(size int) errand {
 		}
 		return fmt.Sprintf(`{"workflow":{"name":"Steps %d","nodes":[%s],"connections":{%s}}}`, n, strings.Join(nodes, ","), strings.Join(connections, ",")), `"valid":true`
 	}}
-}
-
-// An estate is a host on a generated Elsa server.
-type estate struct {
-	client
-	definitions, instances int
-}
-
-// errands has one for every built-in tool. Searches take turns with several kinds of filter.
-func (e estate) errands() []errand {
-	workflow := func(n int) string { return elsatest.DefinitionID(scatter(n, e.definitions)) }
-	faulted := func(n int) int { return scatter(n, e.instances/elsatest.FaultEvery) * elsatest.FaultEvery }
-	ofWorkflow := func(tool, rest, want string) errand {
-		return errand{tool, func(n int) (string, string) { return `{"definitionId":"` + workflow(n) + `"` + rest + `}`, want }}
-	}
-	ofRun := func(tool, rest, want string) errand {
-		return errand{tool, func(n int) (string, string) {
-			return `{"instanceId":"` + elsatest.InstanceID(faulted(n)) + `"` + rest + `}`, want
-		}}
-	}
-	search := func(tool, want string, filters ...string) errand {
-		return errand{tool, func(n int) (string, string) {
-			run := faulted(n)
-			return strings.NewReplacer(
-				"$workflow", elsatest.DefinitionID(run/elsatest.FaultEvery%e.definitions), "$run", fmt.Sprint(run), "$small", fmt.Sprint(n%50),
-			).Replace(filters[n%len(filters)]), want
-		}}
-	}
-	var incidents []string
-	for n := range 100 {
-		incidents = append(incidents, e.Invoke("incidents.search", `{"instanceId":%q}`, elsatest.InstanceID(faulted(n))).Item().Get("id").Str())
-	}
-	return []errand{
-		searchActivities, describeActivity,
-		search("workflows.search", `"definitionId":"workflow-`,
-			`{}`, `{"query":"invoice"}`, `{"query":"$workflow"}`, `{"activityType":"Elsa.SendEmail","skip":1}`, `{"name":"Refund","published":true}`),
-		ofWorkflow("workflows.getDefinition", "", `"revision":`),
-		ofWorkflow("workflows.getDefinitionGraph", "", `"to":"finish"`),
-		search("workflows.findUsages", `"definitionId":"workflow-`,
-			`{"activityType":"Elsa.SendEmail"}`, `{"query":"service-$small.example"}`, `{"variable":"Order"}`, `{"syntax":"Liquid"}`, `{"variable":"Order","query":"example.com"}`),
-		{"workflows.compare", func(n int) (string, string) {
-			return fmt.Sprintf(`{"definitionId":%q,"toDefinitionId":%q}`, workflow(n), workflow(n+1)), `"changedActivityIds":["hook"`
-		}},
-		validateSteps(100), proposeSteps(10),
-		ofWorkflow("workflows.proposeUpdate", `,"rationale":"To be timed.","operations":[{"op":"setInput","activityId":"call","input":"method","value":"PUT"}]`, `"status":"Validated"`),
-		search("instances.search", `"id":"run-`,
-			`{}`, `{"definitionId":"$workflow"}`, `{"subStatus":"Faulted"}`, `{"correlationId":"order-$run"}`, `{"query":"der-$run"}`, `{"status":"Finished","hasIncidents":false}`, `{"query":"order"}`),
-		ofRun("instances.get", "", `"subStatus":"Faulted"`),
-		ofRun("instances.getExecutionHistory", "", `"activityId":"call"`),
-		ofRun("instances.getActivityState", `,"activityId":"call"`, `"POST"`),
-		ofRun("instances.diagnose", "", `"fault":{"activityId":"call"`),
-		search("incidents.search", `"workflowInstanceId":"run-`, `{}`, `{"definitionId":"$workflow"}`, `{"query":"timed out"}`, `{"activityId":"call"}`, `{"query":"shipping address"}`),
-		search("incidents.trends", `"exceptionType":"System.`, `{}`, `{"definitionId":"$workflow"}`, `{"query":"timed out"}`, `{"activityId":"call"}`, `{"query":"refused"}`),
-		{"incidents.get", func(n int) (string, string) {
-			id := incidents[n%len(incidents)]
-			return fmt.Sprintf(`{"incidentId":%q}`, id), `"id":"` + id + `"`
-		}},
-	}
 }

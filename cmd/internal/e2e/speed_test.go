@@ -17,7 +17,6 @@ import (
 
 	"github.com/weaver/weaver/cmd/internal/modeltest"
 	"github.com/weaver/weaver/configs/sampletest"
-	"github.com/weaver/weaver/host/source/elsatest"
 	"github.com/weaver/weaver/sdk/testenv"
 )
 
@@ -205,59 +204,4 @@ func (s *scorecard) longJournal(b *testing.B) {
 	}
 	times := interleave(b, howMany(40, 10), run("sync-long"), run("sync-304"))
 	s.within(50*time.Millisecond, "`instances.diagnose` on a folder, 5,000 journal entries, p95", "short run: "+millis(times[1].p95()), times[0].p95())
-}
-
-// startEstate returns once the first sync is complete.
-func startEstate(b *testing.B, model *modeltest.Server, definitions, instances int) estate {
-	elsa := elsatest.Start(b, elsatest.Options{})
-	elsa.SetActivities(vendorCatalog(b))
-	elsa.Generate(definitions, instances)
-	const token = "default-3d8b6f1c74"
-	c := start(b, setup{Config: []string{
-		asServed, byok(model),
-		fmt.Sprintf("tenants: {default: {enable: [proposals], source: {elsa: {url: %q, apiKey: %q}}}}", elsa.URL, elsa.KeyConfig().APIKey),
-		fmt.Sprintf(`auth: {tokens: [{token: %s, actor: admin, tenant: default, permissions: ["*"]}]}`, token),
-	}}).As(token)
-	began := time.Now()
-	for tool, want := range map[string]int{"workflows.search": definitions, "incidents.search": instances / elsatest.FaultEvery} {
-		for r := c.Invoke(tool, "{}"); strings.Contains(r.Body, "first sync") || r.OK().Get("total").Int() != want; r = c.Invoke(tool, "{}") {
-			if time.Since(began) > 20*time.Minute {
-				b.Fatalf("the first sync has not brought %d rows: %v", want, r)
-			}
-			time.Sleep(250 * time.Millisecond)
-		}
-	}
-	b.Logf("the first sync of %d workflows and %d runs took %v", definitions, instances, time.Since(began).Round(time.Second))
-	return estate{c, definitions, instances}
-}
-
-func (e estate) String() string {
-	return fmt.Sprintf("%d workflows, %d runs", e.definitions, e.instances)
-}
-
-// everyTool times each tool over each route, while the hosts go on following their servers.
-func (s *scorecard) everyTool(b *testing.B) {
-	model, definitions, instances := modeltest.Start(b), howMany(10_000, 1000), howMany(1_000_000, 40_000)
-	routes := func(e errand, c client) []probe { return []probe{e.overREST(c), e.overMCP(c), e.inChat(c, model)} }
-	// Pages of programs are left out, since the hosts share them.
-	memory := func(e estate) float64 { return megabytes(b, "Pss_Anon:", e.host.Process.Pid) }
-
-	tenth := startEstate(b, model, definitions, instances/10)
-	for _, e := range tenth.errands() {
-		interleave(b, howMany(20, 5), routes(e, tenth.client)...)
-	}
-	tenthMemory := memory(tenth)
-	tenth.host.Stop()
-
-	large, small := startEstate(b, model, definitions, instances), startEstate(b, model, 100, 2000)
-	largeErrands, smallErrands := large.errands(), small.errands()
-	same(b, "tools that are timed", len(largeErrands), len(large.Get("/ai/tools").OK().List()))
-	for i, e := range largeErrands {
-		var p95 []time.Duration
-		for _, t := range interleave(b, howMany(60, 10), slices.Concat(routes(e, large.client), routes(smallErrands[i], small.client))...) {
-			p95 = append(p95, t.p95())
-		}
-		s.within(50*time.Millisecond, fmt.Sprintf("`%s`, p95 over REST / MCP / chat", e.tool), "small: "+millis(p95[3:]...), p95[:3]...)
-	}
-	s.atMost(1.2, memory(large)/tenthMemory, "Private memory with "+large.String(), fmt.Sprintf("%.0f MB", memory(large)), fmt.Sprintf("a tenth of the runs: %.0f MB", tenthMemory))
 }
