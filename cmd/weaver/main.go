@@ -25,6 +25,7 @@ func main() {
 	root.AddCommand(
 		serveCommand(),
 		initCommand(),
+		doctorCommand(),
 		pluginCommand(),
 		callCommand(),
 		mcpCommand(),

@@ -24,12 +24,13 @@ func (a *App) openLog(cfg *config.Config, out io.Writer) error {
 		Name: "weaver", Level: hclog.LevelFromString(cfg.Log.Level), JSONFormat: cfg.Log.JSON, Output: redact.Writer(out, current),
 	})
 	tenants.Log, a.api.Tenants = a.Log, tenants
-	redactor, err := logRedactor(cfg)
+	redactor, err := LogRedactor(cfg)
 	a.logRedactor.Store(redactor)
 	return err
 }
 
-func logRedactor(cfg *config.Config) (*redact.Redactor, error) {
+// LogRedactor hides the configured credentials, and whatever any tenant's rules hide.
+func LogRedactor(cfg *config.Config) (*redact.Redactor, error) {
 	rules := redact.Rules{Values: cfg.Secrets()}
 	for _, t := range cfg.Tenants {
 		rules.Keys, rules.Patterns = append(rules.Keys, t.Redact.Keys...), append(rules.Patterns, t.Redact.Patterns...)

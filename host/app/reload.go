@@ -32,7 +32,7 @@ func (a *App) Reload(ctx context.Context, cfg *config.Config) error {
 	keep(a.Log, "plugins", old.Plugins, &cfg.Plugins)
 	cfg.Plugins.Timeout = timeout
 
-	redactor, err := logRedactor(cfg)
+	redactor, err := LogRedactor(cfg)
 	if err == nil {
 		err = a.api.Tenants.Configure(cfg)
 	}

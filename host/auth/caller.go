@@ -20,6 +20,9 @@ const (
 	AnalyzeRuntime   = "ai:runtime:analyze"
 )
 
+// Permissions lists Weaver's own.
+var Permissions = []string{ViewCapabilities, ViewTools, Chat, ViewProposals, ApproveProposals, ApplyProposals, ManageTools, ViewAudit, AnalyzeRuntime}
+
 // Caller is a person or program acting in one tenant. It is never modified.
 type Caller struct {
 	Actor       string

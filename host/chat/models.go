@@ -101,9 +101,9 @@ func (m *Models) Warm(ctx context.Context) {
 	checks.Wait()
 }
 
-// Probe asks a tenant's model for one word, which proves its address, key and name. It spends a few tokens.
-func (m *Models) Probe(ctx context.Context, tenant string) error {
-	found, err := m.ready(ctx, tenant, "")
+// Probe asks the model of a tenant's agent for one word, which proves its address, key and name. It spends a few tokens.
+func (m *Models) Probe(ctx context.Context, tenant, agent string) error {
+	found, err := m.ready(ctx, tenant, agent)
 	if err != nil {
 		return err
 	}

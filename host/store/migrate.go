@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 
@@ -13,6 +14,9 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// ErrNewerSchema refuses a database that this release might damage.
+var ErrNewerSchema = errors.New("a later release wrote the database")
 
 // migrate brings the schema up to date, and refuses one that a later release wrote.
 func migrate(ctx context.Context, pools *Pools) error {
@@ -35,7 +39,7 @@ func checkSchema(db *gorm.DB) error {
 	// Migrations are numbered from 1, without gaps.
 	known, err := migrations.ReadDir("migrations")
 	if err == nil && current > len(known) {
-		err = fmt.Errorf("the database has schema version %d, and this Weaver knows up to %d: upgrade Weaver, or restore a backup", current, len(known))
+		err = fmt.Errorf("%w: it has schema version %d, and this Weaver knows up to %d: upgrade Weaver, or restore a backup", ErrNewerSchema, current, len(known))
 	}
 	return err
 }

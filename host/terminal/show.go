@@ -23,7 +23,7 @@ type event struct {
 func (s *Session) show(e event) {
 	switch data := e.Data; e.Type {
 	case chat.AssistantDelta:
-		fmt.Fprint(s.Out, printable(data.Content))
+		fmt.Fprint(s.Out, Printable(data.Content))
 		s.midLine = !strings.HasSuffix(data.Content, "\n")
 	case chat.AssistantCompleted:
 		s.endLine()
@@ -44,7 +44,7 @@ func (s *Session) show(e event) {
 
 func (s *Session) note(format string, args ...any) {
 	s.endLine()
-	fmt.Fprintln(s.Status, " ", strings.Join(strings.Fields(printable(fmt.Sprintf(format, args...))), " "))
+	fmt.Fprintln(s.Status, " ", strings.Join(strings.Fields(Printable(fmt.Sprintf(format, args...))), " "))
 }
 
 func (s *Session) endLine() {
@@ -54,8 +54,8 @@ func (s *Session) endLine() {
 	}
 }
 
-// printable keeps text from a model or a workflow from steering the terminal.
-func printable(text string) string {
+// Printable keeps text from a model or a workflow from steering the terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1

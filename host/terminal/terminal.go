@@ -53,7 +53,7 @@ func (s *Session) Converse(ctx context.Context, in io.Reader, prompt string) (ou
 	}()
 	defer func() {
 		if id := s.Request.ConversationID; id != "" {
-			fmt.Fprintf(s.Status, "\nTo go on later: weaver chat --conversation %s\n", printable(id))
+			fmt.Fprintf(s.Status, "\nTo go on later: weaver chat --conversation %s\n", Printable(id))
 		}
 	}()
 	for ctx.Err() == nil {
@@ -100,7 +100,7 @@ func (s *Session) Ask(ctx context.Context, message string) error {
 	s.endLine()
 	switch {
 	case end != nil && end.Code != "":
-		return errors.New(printable(end.Message))
+		return errors.New(Printable(end.Message))
 	case end != nil:
 		return nil
 	case ctx.Err() != nil:
