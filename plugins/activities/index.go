@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -30,6 +31,7 @@ type index struct {
 	postings map[string][]posting
 	words    []token            // that lead to an entry, sorted, for guessing at those that do not
 	byName   map[string][]int32 // by squeezed type name, name and display name
+	sheets   sync.Pool
 }
 
 type entry struct {
@@ -70,6 +72,8 @@ func newIndex(catalog *workflow.Catalog) *index {
 		}
 	}
 	slices.SortFunc(x.words, func(a, b token) int { return cmp.Compare(a.word, b.word) })
+	size := len(x.entries)
+	x.sheets.New = func() any { return &sheet{make([]match, size), make([]standing, size)} }
 	return x.index
 }
 
