@@ -107,7 +107,6 @@ func TestKilledUnderLoad(t *testing.T) {
 		l := &ledger{reached: map[string]int{}, saves: map[string]int{}}
 		// A save that is held has landed, and its host has not heard of that.
 		var hold atomic.Bool
-		held := make(chan struct{}, 1)
 		elsa.Intercept(elsatest.SaveRoute, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			body, err := io.ReadAll(r.Body)
 			if err != nil {
@@ -118,7 +117,6 @@ func TestKilledUnderLoad(t *testing.T) {
 			next.ServeHTTP(w, r)
 			l.note(func() { l.saves[sent.Get("model", "customProperties", "weaverProposalId").Str()]++ })
 			if hold.CompareAndSwap(true, false) {
-				held <- struct{}{}
 				time.Sleep(time.Second)
 				panic(http.ErrAbortHandler)
 			}
@@ -142,7 +140,7 @@ func TestKilledUnderLoad(t *testing.T) {
 			}
 			if warm.Wait(); round%3 == 1 && !t.Failed() {
 				hold.Store(true)
-				<-held
+				eventually(t, "a save is held", func() bool { return !hold.Load() })
 			} else {
 				time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
 			}
