@@ -11,7 +11,7 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-var errUnknownToken = sdk.Errorf(sdk.Unauthenticated, "The token is not valid. Send Authorization: Bearer TOKEN with a token that this host accepts.")
+var errUnknownToken = sdk.Errorf(sdk.Unauthenticated, "The token is not valid. Use one that this host accepts.")
 
 // Authenticator checks bearer tokens: the configured ones, Elsa's, and those of OpenID Connect providers.
 type Authenticator struct{ current atomic.Pointer[credentials] }

@@ -53,7 +53,7 @@ func (g *Grants) Tool(t *registry.Tool) (reason string) {
 	d := g.decisions[p.Name]
 	switch on, decided := d.Tools[t.Name]; {
 	case decided && !on:
-		return fmt.Sprintf("The tool %s is disabled for this tenant. An admin can enable it with PUT /ai/admin/tools/%[1]s.", t.Name)
+		return fmt.Sprintf("The tool %s is disabled for this tenant. An admin can enable it in the console or with \"weaver plugin enable %[1]s\".", t.Name)
 	case !decided && !g.on(p.Name):
 		return disabled(p)
 	}
@@ -88,9 +88,9 @@ func (g *Grants) Secrets() (secrets []string) {
 }
 
 func disabled(p *registry.Plugin) string {
-	return fmt.Sprintf("The %s plugin is disabled for this tenant. An admin can enable it with PUT /ai/admin/plugins/%[1]s.", p.Name)
+	return fmt.Sprintf("The %s plugin is disabled for this tenant. An admin can enable it in the console or with \"weaver plugin enable %[1]s\".", p.Name)
 }
 
 func waiting(subject, change string, p *registry.Plugin) string {
-	return fmt.Sprintf("%s %s, and waits for an admin to approve that with PUT /ai/admin/plugins/%s.", subject, change, p.Name)
+	return fmt.Sprintf("%s %s, and waits for an admin to approve that in the console or with \"weaver plugin enable %s\".", subject, change, p.Name)
 }

@@ -102,7 +102,7 @@ func (c console) pluginForOneTenant(t *testing.T) {
 	same(t, "acme's settings", acme.plugin("shop").Get("settings", "region").Str(), "")
 
 	b.Click("Enable shop.do")
-	b.Has(`[aria-label="Enable shop.do"][aria-checked="false"]`)
+	b.Sees("1 tool off")
 	globex.Invoke("shop.do", "{}").Fails(http.StatusForbidden, sdk.ToolDisabled)
 	b.Choose("Tenant", "acme")
 	b.Sees("acme only")

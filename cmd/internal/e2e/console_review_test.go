@@ -36,7 +36,7 @@ func (c console) refusedProposals(t *testing.T) {
 	b.Go(c.URL + "/proposals/" + blocked)
 	b.Sees("Blocked by errors", "Acme.SendPigeon")
 	same(t, "a blocked proposal can be approved", b.Offers("Approve"), false)
-	b.Has(`.node[data-id="mail"] .node-findings`)
+	b.Has(`.node[data-id="mail"] .node-findings.danger`)
 	b.Click("mail")
 	b.Has(`.node[data-id="mail"][data-selected="true"]`)
 	b.Inspect("review-blocked")

@@ -129,6 +129,7 @@ func (c console) questionToApplied(t *testing.T) {
 	lacks(t, workflowFile(c.host, "order-intake-v3"), "mail-declined")
 	b.Click("Save as draft")
 	b.Sees("Saved as draft version 3")
+	b.Await(`document.querySelector(".inspector").scrollTop === 0`)
 	b.Inspect("review-applied")
 	same(t, "status", statusOf(admin, id), "Applied")
 	contains(t, workflowFile(c.host, "order-intake-v3"), "mail-declined", "pay.example.com/v2", sampletest.Secrets[0])

@@ -188,7 +188,7 @@ func TestASecondReviewerAndExpiry(t *testing.T) {
 	apply(admin, approve(h.As(operatorToken), id)).OK()
 
 	h.Reload(enableProposals, "proposals: {ttl: 1us}")
-	id = rename(admin, "review-request", "Late")
+	id = admin.Invoke("workflows.proposeUpdate", `{"definitionId":"review-request","rationale":"Late.","operations":[{"op":"setProperty","name":"name","value":"Late"}]}`).Item().Get("id").Str()
 	admin.Post("/ai/proposals/"+id+"/approve", nil).Fails(http.StatusConflict, sdk.Conflict, "Expired")
 	find(t, admin.Get("/ai/proposals?status=Expired").Items(), "id", id)
 	same(t, "open proposals", len(admin.Get("/ai/proposals?status=Open").Items()), 0)

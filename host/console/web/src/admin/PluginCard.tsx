@@ -30,6 +30,7 @@ export function PluginCard({ plugin, onChanged }: { plugin: Plugin; onChanged():
   // The source can lack what an enabled plugin needs, which only the capabilities tell.
   const family = capabilities?.grounding.find(({ name }) => name === plugin.name);
   const reasons = new Set([plugin.reason, plugin.disabledReason, ...(family?.disabledReasons ?? [])].filter(Boolean));
+  const toolsOff = plugin.tools.filter(({ enabled }) => !enabled).length;
   const settings = fieldsOf(plugin.settingsSchema ?? {});
   return (
     <article class="plugin card" aria-label={plugin.name}>
@@ -37,10 +38,9 @@ export function PluginCard({ plugin, onChanged }: { plugin: Plugin; onChanged():
         <div class="two-lines grow">
           <div class="row wrap">
             <h3>{plugin.displayName}</h3>
-            <span class="muted">
-              {plugin.name} {plugin.version}
-            </span>
+            <span class="muted">{[plugin.name, plugin.version].filter(Boolean).join(" · ")}</span>
             <Badge tone={stateTones[plugin.state] ?? "danger"}>{plugin.state}</Badge>
+            {plugin.enabled && toolsOff > 0 && <Badge tone="warning">{count(toolsOff, "tool")} off</Badge>}
             {!plugin.builtIn && <Badge>third party</Badge>}
           </div>
           <p class="muted">{plugin.description}</p>
@@ -69,6 +69,8 @@ export function PluginCard({ plugin, onChanged }: { plugin: Plugin; onChanged():
         )}
         <Facts
           of={{
+            "Sandbox closes": plugin.sandbox.closed.join(", "),
+            "Sandbox leaves": plugin.sandbox.open.join(", "),
             Restarts: String(plugin.restarts),
             "Last failure": plugin.lastFailure,
             "Process id": plugin.pid,

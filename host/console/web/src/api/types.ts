@@ -313,6 +313,7 @@ export interface Plugin {
   attachmentKinds: { kind: string; permissions: string[]; optionalPermissions?: string[] }[];
   agents: string[];
   needsNetwork: boolean;
+  sandbox: { closed: string[]; open: string[] };
   settingsSchema?: Schema;
   settings?: Record<string, unknown>;
   secretsSet?: string[];

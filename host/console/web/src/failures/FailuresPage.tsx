@@ -38,8 +38,8 @@ export function FailuresPage() {
   );
   return (
     <Page title="Failures" actions={tabs}>
-      <div class="row wrap apart">
-        <Form key={JSON.stringify(filters)} class="row wrap" onSubmit={show}>
+      <div class="row wrap apart searches">
+        <Form key={JSON.stringify(filters)} class="row" onSubmit={show}>
           <input name="query" aria-label="Error text" placeholder="Error text" defaultValue={filters.query} />
           <input
             name="definitionId"

@@ -30,6 +30,11 @@ export function TrendChart({ trends, from, partial }: { trends: Trend[]; from: s
       day: "numeric",
       hour: axis.width < day ? "numeric" : undefined,
     });
+  const tick = (bucket: number) =>
+    startOf(bucket).toLocaleString(
+      undefined,
+      axis.length * axis.width > 2 * day ? { month: "short", day: "numeric" } : { hour: "numeric" },
+    );
   const describe = (bucket: number) => {
     const parts = series.flatMap((counts, index) =>
       counts[bucket] ? `${index < coloured ? `Fault ${index + 1}` : "Others"}: ${counts[bucket]}` : [],
@@ -67,7 +72,7 @@ export function TrendChart({ trends, from, partial }: { trends: Trend[]; from: s
                   <div data-series={index} style={{ height: `${(100 * (counts[bucket] ?? 0)) / top}%` }} />
                 ),
             )}
-            {bucket % every === 0 && axis.length - bucket > every / 2 && <span class="tick">{when(bucket)}</span>}
+            {bucket % every === 0 && axis.length - bucket > every / 2 && <span class="tick">{tick(bucket)}</span>}
           </div>
         ))}
       </div>

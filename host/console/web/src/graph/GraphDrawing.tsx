@@ -1,12 +1,21 @@
-import { Box as BoxIcon, CircleHelp, Layers, TriangleAlert, Zap } from "lucide-preact";
+import { Box as BoxIcon, CircleHelp, Layers, Zap } from "lucide-preact";
 import { count } from "../ui/format";
+import { toneIcons } from "../ui/states";
 import { type DiagramNode, labelOf, typeOf } from "./diagram";
 import { curve, type Drawing } from "./layout";
 import { MarkBadge, marks } from "./marks";
 
+/** What the checks and risks say, by activity id. */
+export type Findings = Map<string | undefined, Finding[]>;
+
+interface Finding {
+  severity?: string;
+  message: string;
+}
+
 interface GraphDrawingProps {
   drawing: Drawing;
-  findings?: Map<string, number>;
+  findings?: Findings;
   selected?: string;
   onSelect(selection: { id: string }): void;
 }
@@ -40,12 +49,7 @@ export function GraphDrawing({ drawing, findings, selected, onSelect }: GraphDra
                 <strong class="truncate">{labelOf(node.activity)}</strong>
                 <span class="truncate">{port ? `${port}: ${typeOf(node.activity)}` : typeOf(node.activity)}</span>
               </span>
-              {found && (
-                <span class="node-findings warning" role="img" aria-label={count(found, "finding")}>
-                  <TriangleAlert />
-                  {found}
-                </span>
-              )}
+              {found && <FindingCount found={found} />}
             </button>
             <span class="node-badges">{node.mark && <MarkBadge mark={node.mark} />}</span>
           </div>
@@ -80,6 +84,18 @@ export function GraphDrawing({ drawing, findings, selected, onSelect }: GraphDra
           ),
       )}
     </>
+  );
+}
+
+function FindingCount({ found }: { found: Finding[] }) {
+  const tone = found.some(({ severity }) => severity === "Error") ? "danger" : "warning";
+  const Icon = toneIcons[tone];
+  const title = found.map(({ message }) => message).join("\n");
+  return (
+    <span class={`node-findings ${tone}`} role="img" aria-label={count(found.length, "finding")} title={title}>
+      <Icon />
+      {found.length}
+    </span>
   );
 }
 

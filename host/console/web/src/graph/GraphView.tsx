@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import { IconButton } from "../ui/controls";
 import { count } from "../ui/format";
 import { type DiagramNode, labelOf } from "./diagram";
-import { GraphDrawing } from "./GraphDrawing";
+import { type Findings, GraphDrawing } from "./GraphDrawing";
 import { type Box, type Drawing, layOut, nodeHeight } from "./layout";
 import { useViewport } from "./viewport";
 
@@ -14,8 +14,7 @@ export interface Selection {
 
 interface GraphViewProps {
   diagram: DiagramNode;
-  /** The number of findings at each activity. */
-  findings?: Map<string, number>;
+  findings?: Findings;
   selection?: Selection;
   onSelect(selection: Selection): void;
 }
@@ -45,13 +44,10 @@ function tryLayOut(diagram: DiagramNode): Drawing | undefined {
 const headOf = (box: Box) => ({ ...box, height: nodeHeight });
 
 function Canvas({ drawing, findings, selection, onSelect }: { drawing: Drawing } & Omit<GraphViewProps, "diagram">) {
-  const { view, handlers, zoomIn, zoomOut, fit, open, reveal } = useViewport(drawing);
   const { boxes } = drawing;
+  const focus = boxes.find(({ node }) => node.mark && node.mark !== "ran") ?? boxes[0];
+  const { view, handlers, zoomIn, zoomOut, fit, reveal } = useViewport(drawing, focus && headOf(focus));
 
-  useLayoutEffect(() => {
-    const focus = boxes.find(({ node }) => node.mark && node.mark !== "ran") ?? boxes[0];
-    open(focus && headOf(focus));
-  }, [drawing]);
   useLayoutEffect(() => {
     const box = boxes.find(({ node }) => node.activity.id === selection?.id);
     if (box) reveal(headOf(box));

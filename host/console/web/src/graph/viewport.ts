@@ -1,5 +1,5 @@
 // Pan and zoom, by pointer, wheel and keyboard.
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Point, Rect } from "./layout";
 
 interface View extends Point {
@@ -15,21 +15,39 @@ const readableScale = 0.62;
 /** A press that moves less than this is a click. */
 const dragThreshold = 4;
 
-export function useViewport(content: { width: number; height: number }) {
+/** The view follows the frame's size until the person moves it. Focus is the part that matters most. */
+export function useViewport(content: { width: number; height: number }, focus?: Rect) {
   const frame = useRef<HTMLDivElement>(null);
   const pointers = useRef(new Map<number, Point>()).current;
-  const [view, setView] = useState<View>({ x: 0, y: 0, scale: 1 });
+  const [chosen, choose] = useState<View>();
+  const [, measure] = useState<unknown>();
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(measure);
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
 
   const size = () => ({ width: frame.current?.clientWidth ?? 0, height: frame.current?.clientHeight ?? 0 });
   const fittingScale = () => {
     const { width, height } = size();
-    return Math.min(1, (width - 2 * margin) / content.width, (height - 2 * margin) / content.height);
+    return Math.max(0.001, Math.min(1, (width - 2 * margin) / content.width, (height - 2 * margin) / content.height));
   };
   const centredOn = (rect: Rect, scale: number): View => ({
     x: size().width / 2 - (rect.x + rect.width / 2) * scale,
     y: size().height / 2 - (rect.y + rect.height / 2) * scale,
     scale,
   });
+
+  const whole = () => centredOn({ x: 0, y: 0, ...content }, fittingScale());
+
+  /** Shows everything if that can be read, and otherwise the focus. */
+  const opening = (): View => {
+    if (!focus || fittingScale() >= readableScale) return whole();
+    const view = centredOn(focus, 0.85);
+    return { ...view, y: Math.min(view.y, margin) };
+  };
+  const view = chosen ?? opening();
+  const setView = (change: (old: View) => View) => choose((old) => change(old ?? opening()));
 
   const pan = (x: number, y: number) => setView((old) => ({ ...old, x: old.x + x, y: old.y + y }));
   const zoom = (factor: number, at: Point = { x: size().width / 2, y: size().height / 2 }) =>
@@ -40,14 +58,7 @@ export function useViewport(content: { width: number; height: number }) {
     });
   const zoomIn = () => zoom(zoomStep);
   const zoomOut = () => zoom(1 / zoomStep);
-  const fit = () => setView(centredOn({ x: 0, y: 0, ...content }, fittingScale()));
-
-  /** Shows everything if that can be read, and otherwise the part that matters. */
-  const open = (focus?: Rect) => {
-    if (!focus || fittingScale() >= readableScale) return fit();
-    const view = centredOn(focus, 0.85);
-    setView({ ...view, y: Math.min(view.y, margin) });
-  };
+  const fit = () => choose(whole());
 
   /** Brings a part into view, unless it can be read where it is. */
   const reveal = (rect: Rect) =>
@@ -107,7 +118,7 @@ export function useViewport(content: { width: number; height: number }) {
       action();
     },
   };
-  return { view, handlers, zoomIn, zoomOut, fit, open, reveal };
+  return { view, handlers, zoomIn, zoomOut, fit, reveal };
 }
 
 const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { api } from "../api/api";
 import type { Proposal } from "../api/types";
 import { changeDiagram } from "../graph/diagram";
@@ -63,18 +63,22 @@ function Review({ proposal, refusal }: { proposal: Proposal; refusal?: string })
     () => changeDiagram(proposal.graphPreview, proposal.baselineGraph, proposal.graphDiff),
     [proposal.id],
   );
-  const findings = useMemo(() => {
-    const counts = new Map<string, number>();
-    for (const { activityId } of [...proposal.validationDiagnostics, ...proposal.risks]) {
-      if (activityId) counts.set(activityId, (counts.get(activityId) ?? 0) + 1);
-    }
-    return counts;
-  }, [proposal]);
+  const findings = useMemo(
+    () => Map.groupBy([...proposal.validationDiagnostics, ...proposal.risks], ({ activityId }) => activityId),
+    [proposal],
+  );
+  // A decision's outcome is at the top, from which the reviewer may have scrolled away.
+  const inspector = useRef<HTMLDivElement>(null);
+  const openedAs = useRef(proposal.status).current;
+  useEffect(() => {
+    if (refusal || proposal.status !== openedAs)
+      inspector.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
+  }, [refusal, proposal.status]);
   return (
     <>
       <GraphView diagram={diagram} findings={findings} selection={selection} onSelect={select} />
-      <div class="inspector">
-        {refusal && <Notice tone="danger">{refusal}</Notice>}
+      <div ref={inspector} class="inspector">
+        {refusal && refusal !== proposal.stale?.reason && <Notice tone="danger">{refusal}</Notice>}
         <Standing proposal={proposal} />
         <Section title="Rationale">
           <Markdown text={proposal.rationale} />

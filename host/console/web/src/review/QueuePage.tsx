@@ -33,7 +33,7 @@ export function QueuePage() {
           items.length === 0 ? (
             <NoProposals filter={filter} />
           ) : (
-            <Table head={["Proposal", "Status", "Changes", "Risks", "Asked by", "Created"]}>
+            <Table class="queue" head={["Proposal", "Status", "Changes", "Risks", "Asked by", "Created"]}>
               {items.map((proposal) => (
                 <Row key={proposal.id} proposal={proposal} />
               ))}
@@ -62,7 +62,7 @@ function Row({ proposal }: { proposal: ProposalSummary }) {
       <td>
         <StatusBadge status={proposal.status} />
       </td>
-      <td>{proposal.kind === "WorkflowCreate" ? "New workflow" : changes.join(", ") || "No activities"}</td>
+      <td>{proposal.kind === "WorkflowCreate" ? "New workflow" : changes.join(", ") || "Settings or connections"}</td>
       <td>
         {proposal.risks.length > 0 ? (
           <Badge tone="warning">{count(proposal.risks.length, "risk")}</Badge>
@@ -84,7 +84,12 @@ function NoProposals({ filter }: { filter: string }) {
     return <Empty icon={Inbox} title={`No ${filter.toLowerCase()} proposals`} />;
   }
   const family = capabilities?.grounding.find(({ name }) => name === "proposals");
-  const actions = family?.enabled && can("ai:chat", "write:workflow-definitions") && (
+  const toPlugins = can("ai:tools:manage") && (
+    <Link to="plugins" class="button">
+      Open plugins
+    </Link>
+  );
+  const toPropose = can("ai:chat", "write:workflow-definitions") && (
     <>
       <Link to="" class="button">
         Ask in chat
@@ -97,7 +102,7 @@ function NoProposals({ filter }: { filter: string }) {
   return (
     <>
       <Warnings of={family?.disabledReasons} />
-      <Empty icon={Inbox} title="Nothing to review" actions={actions}>
+      <Empty icon={Inbox} title="Nothing to review" actions={family?.enabled ? toPropose : toPlugins}>
         Weaver never changes a workflow by itself. Each change it suggests waits here until a person approves and
         applies it.
       </Empty>

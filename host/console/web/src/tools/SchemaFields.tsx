@@ -39,7 +39,7 @@ function Hint({ text }: { text: string }) {
     <>
       {first}
       {rest.length > 0 && (
-        <Disclosure summary="Reference">
+        <Disclosure summary="More">
           <p class="verbatim">{rest.join("\n").trim()}</p>
         </Disclosure>
       )}

@@ -28,16 +28,24 @@ export function Code({ value }: { value: unknown }) {
   );
 }
 
-export function Table({ head, children }: { head: string[]; children: ComponentChildren }) {
+export function Table({
+  head,
+  children,
+  class: name,
+}: {
+  head: string[];
+  class?: string;
+  children: ComponentChildren;
+}) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
     <div class="table card" tabIndex={0}>
-      <table>
+      <table class={name}>
         <thead>
           <tr>
-            {head.map((name) => (
-              <th key={name} scope="col">
-                {name}
+            {head.map((column) => (
+              <th key={column} scope="col">
+                {column}
               </th>
             ))}
           </tr>

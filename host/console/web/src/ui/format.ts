@@ -14,7 +14,7 @@ export function relativeTime(time: Date): string {
   if (Math.abs(span) < minute) return "just now";
   if (Math.abs(span) < hour) return relative.format(Math.trunc(span / minute), "minute");
   if (Math.abs(span) < 2 * day) return relative.format(Math.trunc(span / hour), "hour");
-  return relative.format(Math.trunc(span / day), "day");
+  return relative.format(Math.round(span / day), "day");
 }
 
 export const exactTime = (time: Date) => time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
