@@ -121,7 +121,7 @@ func (b tab) Await(script string, values ...any) {
 	b.t.Helper()
 	for deadline := time.Now().Add(patience); !evaluate[bool](b, "Boolean("+script+")", values...); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			b.t.Fatalf("never true: %s %q\n%s shows:\n%s", script, values, b.URL(), sdk.Clip(b.Text(), 3000))
+			b.t.Fatalf("never true: %s %q\n%s shows:\n%s", sdk.Clip(script, 200), values, b.URL(), sdk.Clip(b.Text(), 3000))
 		}
 	}
 }
@@ -146,18 +146,29 @@ const control = `(name => {
 // Offers reports whether a control can be used now.
 func (b tab) Offers(name string) bool { b.t.Helper(); return evaluate[bool](b, "!!"+control, name) }
 
-// Click presses the mouse on a control, once that stands still and nothing covers it.
+// aim finds the middle of a control. If the page moves before the click arrives, the click does nothing.
+const aim = `(e => {
+	if (!e) return false;
+	e.scrollIntoView({block: "nearest"});
+	const box = e.getClientRects()[0];
+	window.aimed = {at: [box.x + box.width / 2, box.y + box.height / 2], hit: false, target: e};
+	addEventListener("click", window.guard ??= event => {
+		if (!event.isTrusted || aimed.hit) return;
+		aimed.hit = aimed.target.contains(event.target);
+		if (!aimed.hit) { event.preventDefault(); event.stopPropagation(); }
+	}, true);
+	return e.contains(document.elementFromPoint(...aimed.at));
+})(` + control + ")"
+
+// Click presses the mouse on a control, once nothing covers it.
 func (b tab) Click(name string) {
 	b.t.Helper()
-	b.Await(`(e => {
-		if (!e) return false;
-		e.scrollIntoView({block: "nearest"});
-		const box = e.getClientRects()[0], last = String(window.clickAt);
-		window.clickAt = [box.x + box.width / 2, box.y + box.height / 2];
-		return last === String(clickAt) && e.contains(document.elementFromPoint(...clickAt));
-	})(`+control+")", name)
-	at := evaluate[[]float64](b, "clickAt")
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	eventually(b.t, "a click reaches "+name, func() bool {
+		b.Await(aim, name)
+		at := evaluate[[]float64](b, "aimed.at")
+		b.do(chromedp.MouseClickXY(at[0], at[1]))
+		return evaluate[bool](b, "aimed.hit")
+	})
 }
 
 // Type replaces a field's text, and leaves the focus in it.
@@ -234,6 +245,7 @@ func (b tab) Inspect(name string) {
 	b.Await(`!document.querySelector(".loading")`)
 	for _, w := range []window{narrowWindow, wideWindow} {
 		b.resize(w)
+		b.nextFrame()
 		if parts := evaluate[[]string](b, spilled); len(parts) > 0 {
 			b.t.Errorf("%s does not fit a %s window: %q", name, w.name, parts)
 		}

@@ -42,6 +42,17 @@ func (c console) refusedProposals(t *testing.T) {
 	b.Inspect("review-blocked")
 }
 
+func (c console) nestedGraph(t *testing.T) {
+	const draft = `{"name": "Nested", "root": {"type": "Elsa.Sequence", "activities": [
+		{"id": "first", "type": "Elsa.WriteLine"},
+		{"id": "check", "type": "Elsa.If", "then": {"id": "inner", "type": "Elsa.WriteLine"}}]}}`
+	id := c.As(adminToken).In(t).Invoke("workflows.proposeCreate", `{"rationale":"The root has no id.","draft":%s}`, draft).Item().Get("id").Str()
+	b := c.visit(t, adminToken, "/proposals/"+id)
+	same(t, "activities", b.marked("Added"), "check first inner root")
+	same(t, "containers", fmt.Sprint(b.Texts(`.node[data-container="true"] strong`)), "[root check]")
+	same(t, "the sequence's connections", len(b.Texts(".edge")), 1)
+}
+
 // branchingDraft has a decision at every fifth activity, some of which loop back.
 func branchingDraft(size int) string {
 	var activities, connections []string

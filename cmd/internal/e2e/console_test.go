@@ -37,6 +37,7 @@ func TestConsole(t *testing.T) {
 	t.Run("a cut stream resumes", c.resume)
 	t.Run("stop, fail and delete", c.stopAndDelete)
 	t.Run("stale, blocked and rejected proposals", c.refusedProposals)
+	t.Run("a nested graph", c.nestedGraph)
 	t.Run("a graph of 200 activities", c.bigGraph)
 	t.Run("diagnose a fault", c.diagnoseFault)
 	t.Run("run a tool", c.runTool)

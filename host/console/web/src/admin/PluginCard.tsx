@@ -38,7 +38,9 @@ export function PluginCard({ plugin, onChanged }: { plugin: Plugin; onChanged():
         <div class="two-lines grow">
           <div class="row wrap">
             <h3>{plugin.displayName}</h3>
-            <span class="muted">{[plugin.name, plugin.version].filter(Boolean).join(" · ")}</span>
+            <span class="muted">
+              {[plugin.name !== plugin.displayName && plugin.name, plugin.version].filter(Boolean).join(" · ")}
+            </span>
             <Badge tone={stateTones[plugin.state] ?? "danger"}>{plugin.state}</Badge>
             {plugin.enabled && toolsOff > 0 && <Badge tone="warning">{count(toolsOff, "tool")} off</Badge>}
             {!plugin.builtIn && <Badge>third party</Badge>}

@@ -10,8 +10,8 @@ export function PluginsPage() {
   const { me, refresh } = useSession();
   const plugins = useLoad(() => everyItem(api.plugins), []);
   const changed = async () => {
-    plugins.set(await everyItem(api.plugins));
-    refresh();
+    const [all] = await Promise.all([everyItem(api.plugins), refresh()]);
+    plugins.set(all);
   };
   return (
     <Page title="Plugins">

@@ -3,7 +3,8 @@ import { Activity, GitPullRequest, Wrench } from "lucide-preact";
 import { Link } from "../shell/router";
 import { useSession } from "../shell/session";
 import { Code } from "../ui/display";
-import { Notice } from "../ui/states";
+import { useAction } from "../ui/hooks";
+import { Notice, Spinner } from "../ui/states";
 
 const starters = [
   { family: "workflows", text: "Which workflows are published, and what starts each of them?" },
@@ -63,6 +64,7 @@ const destinations = [
 
 export function NoModel({ reasons }: { reasons: string[] }) {
   const { can, refresh } = useSession();
+  const check = useAction();
   return (
     <div class="scroll">
       <div class="welcome no-model">
@@ -93,9 +95,10 @@ export function NoModel({ reasons }: { reasons: string[] }) {
             </li>
           </ol>
           <div class="row">
-            <button type="button" class="button" onClick={refresh}>
+            <button type="button" class="button" onClick={() => check.run(refresh)}>
               Check again
             </button>
+            <output class="muted">{check.busy ? <Spinner /> : check.error?.message}</output>
           </div>
         </div>
       </div>

@@ -50,6 +50,13 @@ export function diagram(
   return root?.activity.type === "Elsa.Flowchart" && !root.mark && others.length === 0 ? root : canvas;
 }
 
+/** A root may have no id, and then its children name no parent. Diffs call such a root "root". */
+export function withRootId(graph: Graph): Graph {
+  const [root, ...others] = graph.activities;
+  if (root?.id !== "") return graph;
+  return { ...graph, activities: [{ ...root, id: "root" }, ...others.map((one) => ({ parentId: "root", ...one }))] };
+}
+
 /** Returns a graph's connections, with those that the order of a sequence implies. */
 export function flowOf({ activities, connections }: Graph): Connection[] {
   const sequences = new Set(activities.filter(({ type }) => type === "Elsa.Sequence").map(({ id }) => id));
@@ -65,8 +72,9 @@ export function flowOf({ activities, connections }: Graph): Connection[] {
 }
 
 /** Lays a workflow over its baseline, so that what was removed shows where it was. */
-export function changeDiagram(after: Graph, baseline: Graph | undefined, diff: Diff): DiagramNode {
-  const before = withNewIds(baseline ?? { activities: [], connections: [] }, diff);
+export function changeDiagram(outcome: Graph, baseline: Graph | undefined, diff: Diff): DiagramNode {
+  const after = withRootId(outcome);
+  const before = withNewIds(withRootId(baseline ?? { activities: [], connections: [] }), diff);
   const removedIds = new Set(diff.removedActivityIds);
   const removed = new Set(before.activities.filter(({ id }) => removedIds.has(id)));
   const marks = new Map(diff.activities.flatMap(({ id, change }) => (change === "removed" ? [] : [[id, change]])));

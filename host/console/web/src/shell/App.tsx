@@ -18,7 +18,7 @@ function SignedIn({ current }: { current: Credential }) {
   const session = useLoad(loadSession, []);
   if (session.data) {
     return (
-      <SessionContext.Provider value={{ ...session.data, refresh: session.reload }}>
+      <SessionContext.Provider value={{ ...session.data, refresh: () => loadSession().then(session.set) }}>
         <Shell />
       </SessionContext.Provider>
     );

@@ -19,12 +19,13 @@ import { Link, navigate, useRoute } from "./router";
 import { useSession } from "./session";
 import { ThemeButton } from "./ThemeButton";
 
-const chat = { path: "", label: "Chat", icon: MessageSquare, needs: "ai:chat" };
-const review = { path: "proposals", label: "Review", icon: GitPullRequest, needs: "ai:proposals:view" };
-const failures = { path: "failures", label: "Failures", icon: Activity, needs: "read:workflow-instances" };
-const tools = { path: "tools", label: "Tools", icon: Wrench, needs: "ai:tools:view" };
-const plugins = { path: "plugins", label: "Plugins", icon: Blocks, needs: "ai:tools:manage" };
-const audit = { path: "audit", label: "Audit log", icon: ScrollText, needs: "ai:audit:view" };
+// Calling any tool takes ai:chat.
+const chat = { path: "", label: "Chat", icon: MessageSquare, needs: ["ai:chat"] };
+const review = { path: "proposals", label: "Review", icon: GitPullRequest, needs: ["ai:proposals:view"] };
+const failures = { path: "failures", label: "Failures", icon: Activity, needs: ["ai:chat", "read:workflow-instances"] };
+const tools = { path: "tools", label: "Tools", icon: Wrench, needs: ["ai:chat", "ai:tools:view"] };
+const plugins = { path: "plugins", label: "Plugins", icon: Blocks, needs: ["ai:tools:manage"] };
+const audit = { path: "audit", label: "Audit log", icon: ScrollText, needs: ["ai:audit:view"] };
 const sections = [chat, review, failures, tools, plugins, audit];
 
 /** The host serves the console at these same paths; see console.go. */
@@ -51,7 +52,7 @@ export function Shell() {
   const { can } = useSession();
   const { segments } = useRoute();
   const [section, page] = route(segments);
-  const allowed = sections.filter(({ needs }) => can(needs));
+  const allowed = sections.filter(({ needs }) => can(...needs));
   // Whoever may not chat starts at the first page that they may see.
   const start = segments[0] === "" ? allowed[0]?.path : undefined;
   useEffect(() => {
@@ -76,12 +77,13 @@ export function Shell() {
         <Account />
       </header>
       <main ref={main} tabIndex={-1}>
-        {can(section.needs) ? (
+        {can(...section.needs) ? (
           <Contained key={section.path}>{page}</Contained>
         ) : (
           <Page title={section.label}>
             <Empty icon={Lock} title="You do not have access">
-              This page needs the permission <code>{section.needs}</code>. Ask an admin to grant it.
+              This page needs the permission <code>{section.needs.find((one) => !can(one))}</code>. Ask an admin to
+              grant it.
             </Empty>
           </Page>
         )}

@@ -7,7 +7,7 @@ export interface Session {
   /** Absent where the caller may not see them. */
   capabilities?: Capabilities;
   /** Reads both again, after something that changes them. */
-  refresh(): void;
+  refresh(): Promise<void>;
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);
