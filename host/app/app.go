@@ -83,6 +83,9 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	if err != nil {
 		return err
 	}
+	if err := db.TakeSeat(ctx, log.HostID()); err != nil {
+		return err
+	}
 	a.onClose(log.Checkpoint)
 	a.background(func(ctx context.Context) { a.checkpoint(ctx, log) })
 

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -146,5 +147,21 @@ func TestADeadlockBetweenHostsFailsNeither(t *testing.T) {
 	var counts []int
 	if err := hosts[0].Read(t.Context()).Table("counts").Pluck("n", &counts).Error; err != nil || !slices.Equal(counts, []int{2, 2}) {
 		t.Errorf("got %v, %v", counts, err)
+	}
+}
+
+func TestTwoHostsCannotShareAnID(t *testing.T) {
+	dsn := storetest.Postgres(t)
+	first, second := storetest.Open(t, dsn), storetest.Open(t, dsn)
+	if err := errors.Join(first.TakeSeat(t.Context(), "one"), storetest.Open(t, storetest.Postgres(t)).TakeSeat(t.Context(), "one")); err != nil {
+		t.Fatal(err)
+	}
+	impatient, giveUp := context.WithCancel(t.Context())
+	giveUp()
+	if err := second.TakeSeat(impatient, "one"); err == nil || !strings.Contains(err.Error(), "empty dataDir") {
+		t.Errorf("got %v", err)
+	}
+	if err := errors.Join(first.Close(), second.TakeSeat(t.Context(), "one")); err != nil {
+		t.Error(err)
 	}
 }

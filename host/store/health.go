@@ -36,6 +36,7 @@ type health struct {
 	stop      func()
 	// line is a connection to a server for pings alone, since waiting for a busy one says nothing of the server.
 	line *gorm.DB
+	seat atomic.Pointer[string]
 }
 
 // Healthy reports whether the database takes writes. It answers from memory.
@@ -93,12 +94,6 @@ func (db *DB) probe(ctx context.Context) (condition, error) {
 		return refusing, err
 	}
 	return sound, nil
-}
-
-func (db *DB) ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
-	defer cancel()
-	return db.health.line.WithContext(ctx).Exec("SELECT 1").Error
 }
 
 func (db *DB) become(found condition, cause error) {
