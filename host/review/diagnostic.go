@@ -17,7 +17,7 @@ const (
 )
 
 const useAStore = `Refer to Elsa's secret store with {"syntax": "Secret", "expression": "<name>"}, or read a workflow input ` +
-	`or variable, or leave the value unset for a person to fill in with Elsa Studio.`
+	`or variable. If the input is not required, you can leave it unset for a person to fill in with Elsa Studio.`
 
 func hardCoded(place redact.Place, severity workflow.Severity) workflow.Diagnostic {
 	return workflow.Diagnostic{

@@ -30,7 +30,7 @@ var typeRules = map[string][]string{
 	"Elsa.Fork":                  {nestedRule + "Elsa.FlowFork."},
 	"Elsa.HttpEndpoint": {
 		"It answers only GET unless supportedMethods is set. No other published workflow may have the same path and method.",
-		"Anyone may call it unless authorize is true. Bind parsedContent to a variable to read the body.",
+		"Anyone may call it unless authorize is true. Bind parsedContent to a variable to read the body, and routeData to read the {parameters} of the path.",
 	},
 	"Elsa.If":              {nestedRule + "Elsa.FlowDecision."},
 	"Elsa.ParallelForEach": {loopRule},
@@ -38,7 +38,12 @@ var typeRules = map[string][]string{
 	"Elsa.SendHttpRequest": {nestedRule + "Elsa.FlowSendHttpRequest."},
 	"Elsa.SetOutput":       {"outputName must be one of the workflow's outputs."},
 	"Elsa.SetVariable":     {"variable is the name of one of the workflow's variables."},
-	"Elsa.Switch":          {casesRule, nestedRule + "Elsa.FlowSwitch."},
+	"Elsa.StateMachine": {
+		"Its inputs are initialState, states [{name, entry, exit}] and transitions [{from, to, trigger, condition, action}]. " +
+			"entry, exit, trigger and action each hold one activity; a trigger is one that waits, such as Elsa.Event.",
+		"It ends in a state that no transition leaves.",
+	},
+	"Elsa.Switch": {casesRule, nestedRule + "Elsa.FlowSwitch."},
 }
 
 // constraints returns the rules for using an activity, as sentences.

@@ -17,6 +17,8 @@ const (
 
 	exampleCondition = `{"syntax": "JavaScript", "expression": "new Date().getHours() < 12"}`
 	exampleChild     = `{"id": "branch", "type": "Elsa.Sequence", "activities": []}`
+	exampleStates    = `{"initialState": "Open", "states": [{"name": "Open", "entry": ` + exampleChild + `}, {"name": "Closed"}],
+		"transitions": [{"from": "Open", "to": "Closed", "condition": true}]}`
 )
 
 // typicalInputs show those of Elsa's activities whose inputs cannot be guessed from their types.
@@ -39,6 +41,7 @@ var typicalInputs = map[string]string{
 	"Elsa.SendHttpRequest":     `{"method": "GET", "expectedStatusCodes": [{"statusCode": 200, "activity": ` + exampleChild + `}]}`,
 	"Elsa.SetOutput":           `{"outputValue": "text"}`,
 	"Elsa.SetVariable":         `{"value": "text"}`,
+	"Elsa.SqlQuery":            `{"query": "SELECT id FROM orders"}`,
 	"Elsa.Switch":              `{"cases": [{"label": "Morning", "condition": CONDITION, "activity": ` + exampleChild + `}]}`,
 	"Elsa.While":               `{"condition": CONDITION}`,
 	"Elsa.WriteHttpResponse":   `{"statusCode": "OK", "contentType": "application/json", "content": {"received": true}}`,
@@ -83,7 +86,7 @@ func example(catalog *workflow.Catalog, d *workflow.Descriptor) *jsontree.Node {
 		activity.Set("inputs", inputs)
 	}
 	if len(d.Outputs) > 0 {
-		out := cmp.Or(d.Output("parsedContent"), &d.Outputs[0])
+		out := cmp.Or(d.Output("parsedContent"), d.Output("result"), &d.Outputs[0])
 		if !(&workflow.InputDescriptor{Name: out.Name}).Clashes() && d.Input(out.Name) == nil {
 			activity.Set("outputs", jsontree.NewObject().Set(out.Key(), w.declare("variables", "Result")))
 		}
@@ -108,6 +111,9 @@ func (w draft) inputs(catalog *workflow.Catalog, d *workflow.Descriptor) *jsontr
 		typical = workflow.DecodedValue(jsontree.NewString(strings.ReplaceAll(text, "CONDITION", condition)))
 	}
 	showsAny := typical == nil && !slices.ContainsFunc(d.Inputs, func(in workflow.InputDescriptor) bool { return in.IsRequired })
+	if d.TypeName == "Elsa.StateMachine" { // Its descriptor lists none of them.
+		return workflow.DecodedValue(jsontree.NewString(exampleStates))
+	}
 	inputs := jsontree.NewObject()
 	for i := range d.Inputs {
 		in := &d.Inputs[i]

@@ -137,9 +137,11 @@ func (c *Catalog) ClosestType(typeName string) string {
 		names[i] = lastPart(d.TypeName)
 	}
 	name := Closest(lastPart(typeName), names)
+	vendor, _, qualified := strings.Cut(typeName, ".")
 	var namesakes []string
 	for i, d := range c.Descriptors {
-		if names[i] == name && name != "" {
+		// A name that is merely like one of another vendor's is no slip.
+		if names[i] == name && name != "" && (strings.EqualFold(name, lastPart(typeName)) || !qualified || Closest(vendor, []string{d.vendor()}) != "") {
 			namesakes = append(namesakes, d.TypeName)
 		}
 	}

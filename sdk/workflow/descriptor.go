@@ -74,6 +74,12 @@ const (
 	PortEmbedded = "Embedded"
 )
 
+// vendor returns the first part of the type's name.
+func (d *Descriptor) vendor() string {
+	vendor, _, _ := strings.Cut(d.TypeName, ".")
+	return vendor
+}
+
 // IsTrigger reports whether the activity can start a workflow.
 func (d *Descriptor) IsTrigger() bool { return d != nil && strings.EqualFold(d.Kind, "Trigger") }
 

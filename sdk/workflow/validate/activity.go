@@ -131,6 +131,16 @@ func (c *checker) childLists(a *workflow.Activity) {
 		c.childList(a, "branches")
 	case switchType, flowSwitch:
 		c.cases(a)
+	case "Elsa.StateMachine":
+		c.stateMachine(a)
+	case "Elsa.For", "Elsa.ForEach", "Elsa.ParallelForEach", "Elsa.While":
+		if a.Node.Get("body").Is(jsontree.Null) {
+			c.report(at(a, ""), finding{
+				code: CodeEmptyLoop, severity: workflow.Warning,
+				message: a.Type + ` has no "body", so it repeats nothing. What is connected after it runs once, when it is done.`,
+				fix:     `Put the activity to repeat under "body"; use an Elsa.Sequence or an Elsa.Flowchart for several.`,
+			})
+		}
 	case "Elsa.SendHttpRequest":
 		for i, entry := range a.Node.Get("expectedStatusCodes").List() {
 			s := at(a, "expectedStatusCodes").item(i)
@@ -201,6 +211,7 @@ func (c *checker) cases(a *workflow.Activity) {
 				fix:     "Give it a condition that is true when the case applies. The label is not compared with anything.",
 			})
 		}
+		c.constantCondition(s.member("condition"), condition)
 		if a.Type == switchType {
 			c.child(s.member("activity"), entry.Get("activity"))
 		} else if !isBlank(entry.Get("activity")) {
@@ -210,5 +221,17 @@ func (c *checker) cases(a *workflow.Activity) {
 				fix:     fmt.Sprintf("Put it in the flowchart and connect it to the outcome %s, or use Elsa.Switch.", quote(label)),
 			})
 		}
+	}
+}
+
+// constantCondition checks the {type, value} of a case or a transition, where no descriptor says that it is a boolean.
+func (c *checker) constantCondition(s site, condition *jsontree.Node) {
+	value := condition.Get("value")
+	if condition.Get("type").Str() != "Literal" || isBlank(value) || isHidden(value.Str()) {
+		return
+	}
+	if f := checkKind(workflow.ValueBoolean, "", value); f.code != "" {
+		f.about, f.message = string(value.Canonical()), "The condition "+f.message
+		c.report(s, f)
 	}
 }

@@ -52,6 +52,8 @@ var typeNicknames = map[string]string{
 	"bool": "Boolean", "date": "DateTime", "array": "Object[]", "list": "Object[]",
 }
 
+var commonTypes = foldSet{"String", "Object", "Boolean", "Int16", "Int32", "Int64", "Double", "Decimal", "DateTime", "DateOnly", "TimeSpan"}
+
 func (c *checker) declare(activities []*workflow.Activity) {
 	c.declared = declarations{
 		variableIDs: map[scoped]bool{}, variableNames: map[scoped]*jsontree.Node{}, variables: map[string]string{},
@@ -103,7 +105,14 @@ func (c *checker) declareVariables(list site, variables []*jsontree.Node) {
 
 // declaredType only warns, since a server can register any name for a type.
 func (c *checker) declaredType(s site, name, typeName string) {
-	if proper := typeNicknames[strings.ToLower(typeName)]; proper != "" {
+	proper := typeNicknames[strings.ToLower(typeName)]
+	if element := strings.TrimRight(typeName, "[]?"); proper == "" && !commonTypes.has(element) && !strings.ContainsAny(element, ".<,") {
+		// Only a slip of one letter or so: a longer name that resembles one of these is a type of its own.
+		if likely := workflow.Closest(element, commonTypes); likely != "" && len(element) <= len(likely)+1 && element[0]|0x20 == likely[0]|0x20 {
+			proper = likely + typeName[len(element):]
+		}
+	}
+	if proper != "" {
 		c.badDeclaration(s, name, workflow.Warning, fmt.Sprintf("Elsa has no type %s, and would drop %s.", quote(typeName), quote(name)), didYouMean(proper, ""))
 	}
 }

@@ -84,5 +84,6 @@ func (c *checker) script(s site, syntax, source string) {
 			return
 		}
 	}
+	c.suspectScript(s, syntax, source)
 	c.scriptReferences(s, syntax, source)
 }

@@ -14,6 +14,8 @@ import (
 // maxParseWork is how many bytes the parser may have to read for one script.
 const maxParseWork = 1 << 20
 
+const objectFix = `Put "return" before the object, or parentheses around it: on its own it is read as a block.`
+
 var (
 	// newerThanParser matches syntax that Jint, Elsa's engine, runs and the parser here does not know.
 	newerThanParser = regexp.MustCompile(`\bimport\s*\(|\busing\s+\w+\s*=|^#!`)
@@ -50,7 +52,7 @@ func checkJavaScript(source string) finding {
 	}
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(source), "{") && parseJavaScript("("+source+"\n)") == nil:
-		f.fix = `Put "return" before the object, or parentheses around it: on its own it is read as a block.`
+		f.fix = objectFix
 	case strings.Contains(source, "{{"):
 		f.fix = "Double braces belong to the syntax Liquid. In JavaScript, write `text ${value}`."
 	}

@@ -29,7 +29,10 @@ func (c *checker) literal(a *workflow.Activity, in *workflow.InputDescriptor, ke
 			f = checkCron(e.Value.Str())
 		}
 	default:
-		f = c.constant(in, e)
+		// An editor for code has its own templates, and one finding about a value is enough.
+		if f = c.constant(in, e); in.UIHint != "code-editor" && (f.code == "" || f.severity == workflow.Warning) && c.unevaluated(at(a, key), e) {
+			return
+		}
 	}
 	if f.code != "" {
 		f.about = string(e.Value.Canonical())
@@ -108,7 +111,8 @@ func checkKind(kind workflow.ValueKind, typeName string, value *jsontree.Node) f
 		f.severity = workflow.Warning // Elsa passes on the JSON as text.
 		return f
 	case workflow.ValueBoolean:
-		return unless(foldSet{"true", "false"}.has(text) || value.Is(jsontree.Number), "a boolean", "Write true or false.")
+		return unless(foldSet{"true", "false"}.has(text) || value.Is(jsontree.Number), "a boolean",
+			`Write true or false. To compute it, write {"syntax": "JavaScript", "expression": "..."}.`)
 	case workflow.ValueInteger:
 		number, ok := parseNumber(text)
 		fits := math.Abs(number) <= math.MaxInt32+1 || !strings.Contains(typeName, "Int32")

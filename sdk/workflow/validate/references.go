@@ -29,6 +29,7 @@ func (c *checker) scriptReferences(s site, syntax, source string) {
 		switch {
 		case word == "getVariable" || word == "get_variable":
 			name = quotedArgument(rest)
+			c.variableCase(s, name)
 		case word == "getInput" || word == "get_input":
 			name, isInput = quotedArgument(rest), true
 		case word == "Variables" || word == "variables" && syntax == javaScript:
@@ -48,6 +49,17 @@ func (c *checker) scriptReferences(s site, syntax, source string) {
 			c.undeclaredInScript(s, name, isInput, isAccessor)
 		}
 		seen[name] = true
+	}
+}
+
+// variableCase checks a name that Elsa looks up exactly as it is written.
+func (c *checker) variableCase(s site, name string) {
+	declared := c.declared.variables[looseName(name)]
+	if _, namesake := c.declared.lookUp(s.activity, "\x00", name); declared != "" && declared != name && namesake == nil {
+		c.report(s, finding{
+			code: CodeUndeclaredVariable, severity: workflow.Warning, about: name,
+			message: fmt.Sprintf("The script asks for the variable %s, which is not spelled that way.", quote(name)), fix: didYouMean(declared, ""),
+		})
 	}
 }
 

@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -23,6 +24,11 @@ func (c *checker) required(a *workflow.Activity, d *workflow.Descriptor) {
 		if !isSet(a.Node.Get(key)) && !hasStandIn(a, key) {
 			c.missingInput(a, key, workflow.Error)
 		}
+	}
+	// A person may fill in the token later, since a draft must not hold one.
+	if in := d.Input("token"); in != nil && !in.IsRequired && !isSet(a.Node.Get("token")) &&
+		(strings.HasPrefix(a.Type, "Elsa.Slack.") || strings.HasPrefix(a.Type, "Elsa.GitHub.")) {
+		c.missingInput(a, "token", workflow.Warning)
 	}
 	if a.Type == "Elsa.WriteLine" && a.Node.Get("text").Is(jsontree.Null) {
 		c.missingInput(a, "text", workflow.Warning) // It runs, and writes an empty line.
