@@ -117,6 +117,7 @@ func TestBadQueries(t *testing.T) {
 		"another list's cursor": errorOf(h.Definitions(ctx, everything, sdk.DefinitionQuery{Paging: ofRuns})),
 		"a made-up cursor":      errorOf(h.Incidents(ctx, everything, sdk.IncidentQuery{Paging: sdk.Paging{Cursor: "?"}})),
 		"a negative skip":       errorOf(h.Trends(ctx, everything, sdk.IncidentQuery{Paging: sdk.Paging{Skip: -1}})),
+		"a huge skip":           errorOf(h.Instances(ctx, everything, sdk.InstanceQuery{Paging: sdk.Paging{Skip: 100_001}})),
 		"a long text":           errorOf(h.Instances(ctx, everything, sdk.InstanceQuery{Query: long})),
 		"many words":            errorOf(h.Definitions(ctx, everything, sdk.DefinitionQuery{Query: strings.Repeat("a ", 900)})),
 	} {

@@ -161,6 +161,29 @@ func TestARowThatAListSkipsIsKept(t *testing.T) {
 	equal(t, "workflows", len(must(h.workflowIDs(sdk.DefinitionQuery{})())), 7)
 }
 
+// The runs fill more than two of an audit's windows, and those deleted lie at the ends of them.
+func TestAnAuditReadsOnlyTheRunsThatAreGone(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		t.Parallel()
+		const runs = 4100
+		server := elsatest.Start(t, elsatest.Options{})
+		server.Generate(1, runs)
+		startElsa(t, dsn, server.KeyConfig(), index.Options{Interval: time.Hour}).ready(t).stop()
+		gone := []int{0, 1, 1999, 2000, 2003, 2004, 4002, runs - 1}
+		for _, n := range gone {
+			server.DeleteInstance(elsatest.InstanceID(n))
+		}
+		before := server.Requests(stateRoute)
+		h := startElsa(t, dsn, server.KeyConfig(), index.Options{Interval: time.Hour, History: 1000 * time.Hour}).ready(t)
+		equal(t, "runs", must(h.runCount()), runs-len(gone))
+		equal(t, "reads by id", server.Requests(stateRoute)-before, len(gone))
+
+		page := must(h.Instances(t.Context(), everything, sdk.InstanceQuery{Query: "order", Paging: sdk.Paging{Skip: 1500, Take: 10}}))
+		equal(t, "a page beyond what is counted", fmt.Sprint(page.Items[0].ID, " of ", page.Total, page.TotalIsLowerBound), "run-0002597 of 1511 true")
+	})
+}
+
 func TestOutage(t *testing.T) {
 	t.Parallel()
 	server := elsatest.Start(t, elsatest.Options{Workspace: sampletest.Dir(t)})

@@ -90,6 +90,12 @@ func (s *instanceSync) adoptSettings(ctx context.Context, sensitivity string) (*
 				return err
 			}
 		}
+		// A wider window lacks its older runs, so results must not pass for complete.
+		if saved.History != 0 && (s.options.History == 0 || s.options.History > saved.History) {
+			if err := s.stateRow(tx).Update("instances_at", 0).Error; err != nil {
+				return err
+			}
+		}
 		return tx.Exec("UPDATE index_tenants SET scan_cursor = '', history = ?, sensitivity = ? WHERE tenant = ?",
 			int64(s.options.History), sensitivity, s.key).Error
 	})

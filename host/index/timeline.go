@@ -118,8 +118,8 @@ func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (pa
 	if page.Total = p.skip - skip + len(page.Items); p.after == nil && page.Cursor == "" {
 		return page, nil
 	}
-	if p.after == nil && page.Total >= mostCounted {
-		page.Total, page.TotalIsLowerBound = page.Total+1, true
+	if seen := p.skip + p.take + 1; p.after == nil && seen > mostCounted {
+		page.Total, page.TotalIsLowerBound = seen, true
 		return page, nil
 	}
 	page.Total, err = l.count(db, spans, mostCounted+1)

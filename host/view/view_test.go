@@ -198,3 +198,18 @@ func TestARunIsReadOnceAndSurvivesFailedHelpers(t *testing.T) {
 		t.Errorf("the incident became %+v, from %+v", got, complete)
 	}
 }
+
+func TestAnOpenRunIsReadFromItsFileOnce(t *testing.T) {
+	file := func(event string) map[string]string {
+		return map[string]string{"instances/r.json": `{"id":"r","definitionId":"d","status":"Running","workflowState":{},"journal":[{"activityId":"a","eventName":"` + event + `"}]}`}
+	}
+	dir := writeFiles(t, t.TempDir(), file("Started"))
+	v := folderView(dir)
+	opened := must(v.Open(t.Context(), "r"))
+	writeFiles(t, dir, file("Resumed"))
+	for run, want := range map[*view.Run]string{opened: "Started", must(v.Open(t.Context(), "r")): "Resumed"} {
+		if entries, _, err := run.Journal(t.Context(), sdk.JournalQuery{}, 0, 1); err != nil || entries[0].EventName != want {
+			t.Errorf("got %v, %v; want %s", entries, err, want)
+		}
+	}
+}
