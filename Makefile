@@ -32,7 +32,7 @@ bench-speed: $(PEER)
 	go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/$(PART)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
 
 bench-parts:
-	go test -p 1 -run '^$$' -bench 'Workflows|ServeAfterKill|FirstToken' ./host/redact ./host/registry ./cmd/internal/e2e
+	go test -p 1 -run '^$$' -bench 'Workflows|ServeAfterKill|FirstToken' ./host/redact ./cmd/internal/e2e
 	go test -p 1 -run '^$$' -bench 'ConcurrentTurns|FirstSync' -benchtime 1x ./cmd/internal/e2e ./host/source/elsa
 
 # The peer's own choice of better-sqlite3 needs a later Node.js than 20, and without it the peer is slower.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/weaver/weaver/host/enablement"
 	"github.com/weaver/weaver/host/scaffold"
 	"github.com/weaver/weaver/host/store"
+	"github.com/weaver/weaver/host/terminal"
 	"github.com/weaver/weaver/sdk/jsontree"
 )
 
@@ -79,11 +81,19 @@ func pluginSwitchCommand(verb string, enabled bool) *cobra.Command {
 		if strings.Contains(args[0], ".") {
 			route = "/ai/admin/tools/"
 		}
-		if err := host.Do(cmd.Context(), http.MethodPut, route+url.PathEscape(args[0]), change, new(struct{})); err != nil {
+		// The reply for a single tool lists no tools.
+		var plugin struct{ Tools []enablement.ToolStatus }
+		if err := host.Do(cmd.Context(), http.MethodPut, route+url.PathEscape(args[0]), change, &plugin); err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "%s is %sd.\n", args[0], verb)
-		return nil
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintf(table, "%s is %sd.\n", args[0], verb)
+		for _, tool := range plugin.Tools {
+			if permissions := strings.Join(slices.Concat(tool.Permissions, tool.OptionalPermissions), ", "); tool.Enabled {
+				fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", tool.Name, tool.Mutability, tool.DangerLevel, terminal.Printable(permissions))
+			}
+		}
+		return table.Flush()
 	}
 	return command
 }
@@ -104,10 +114,10 @@ func printPlugins(out io.Writer, plugins ...enablement.PluginStatus) error {
 				notes = append(notes, tool.Reason)
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%t\t%d/%d\t%d\t%s\n", p.Name, p.Kind, cmp.Or(p.Version, "-"), p.State, p.Enabled, on, len(p.Tools), p.Restarts, p.Sandbox)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%t\t%d/%d\t%d\t%s\n", p.Name, p.Kind, cmp.Or(terminal.Printable(p.Version), "-"), p.State, p.Enabled, on, len(p.Tools), p.Restarts, p.Sandbox)
 	}
 	if len(notes) > 0 {
-		fmt.Fprintf(table, "\n%s\n", strings.Join(notes, "\n"))
+		fmt.Fprintf(table, "\n%s\n", terminal.Printable(strings.Join(notes, "\n")))
 	}
 	return table.Flush()
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"strings"
+
 	"github.com/gin-gonic/gin"
 
 	"github.com/weaver/weaver/host/auth"
@@ -79,6 +81,11 @@ func (s *Server) withoutSecrets(caller *auth.Caller, refusal error) error {
 func (s *Server) readChange(c *gin.Context, caller *auth.Caller) (change enablement.Change, err error) {
 	if err = caller.Require(auth.ManageTools); err == nil {
 		err = s.readBody(c, &change)
+	}
+	// An admin who has just copied a binary means that one. Switching off waits for nothing.
+	if err == nil && (change.Enabled == nil || *change.Enabled) {
+		plugin, _, _ := strings.Cut(c.Param("name"), ".")
+		s.Registry.CatchUp(c.Request.Context(), plugin)
 	}
 	return change, err
 }

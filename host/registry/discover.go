@@ -143,8 +143,24 @@ func (r *Registry) watch(watcher *fsnotify.Watcher) {
 	}
 }
 
+// CatchUp looks at the folders now, and waits until a plugin's latest binary has been accepted or refused.
+func (r *Registry) CatchUp(ctx context.Context, plugin string) {
+	r.scan()
+	var tried chan struct{}
+	r.mu.Lock()
+	if f := r.families[plugin]; f != nil {
+		tried = f.tried
+	}
+	r.mu.Unlock()
+	if tried != nil {
+		await(ctx, tried)
+	}
+}
+
 // scan acts on what has changed in the folders, and says when to look again.
 func (r *Registry) scan() (next time.Duration) {
+	r.scanning.Lock()
+	defer r.scanning.Unlock()
 	files := list(r.options.Config.Dirs)
 	r.mu.Lock()
 	defer r.mu.Unlock()

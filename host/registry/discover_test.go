@@ -273,3 +273,35 @@ func TestLongPathsDoNotBreakSockets(t *testing.T) {
 	h.start()
 	h.do(shared, act{})
 }
+
+func TestAWaitingCallDoesNotReachAnUpgradeWithMoreRights(t *testing.T) {
+	t.Parallel()
+	h := hostWith(t, "shop", behaviour{Version: "1"}, config.PluginOptions{MaxCalls: 1, Network: true})
+	release := h.hold("shop", "acme")
+	waiting, ended := watched{t.Context(), make(chan struct{}, 1)}, make(chan error, 1)
+	go func() {
+		_, err := h.call(waiting, "shop", "acme", act{}, nil)
+		ended <- err
+	}()
+	<-waiting.waits
+	h.install("shop", behaviour{Version: "2", NeedsNetwork: true})
+	h.awaitVersion("shop", "2")
+	_ = release()
+	if err := <-ended; err == nil || !strings.Contains(err.Error(), "asks for more") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// watched is a context that tells when somebody begins to wait on it.
+type watched struct {
+	context.Context
+	waits chan struct{}
+}
+
+func (w watched) Done() <-chan struct{} {
+	select {
+	case w.waits <- struct{}{}:
+	default:
+	}
+	return w.Context.Done()
+}

@@ -23,9 +23,9 @@ type External struct {
 
 // acquireExternal lends an instance that has just said what it declares. Since the call itself
 // has not been sent by then, an instance whose session has lapsed can be replaced unnoticed.
-func (f *family) acquireExternal(ctx context.Context, tenant string) (*Lease, error) {
+func (f *family) acquireExternal(ctx context.Context, known *Plugin, tenant string) (*Lease, error) {
 	for retried := false; ; retried = true {
-		lease, err := f.acquire(ctx, sdk.KindTools, tenant)
+		lease, err := f.acquire(ctx, known, tenant)
 		if err != nil {
 			return nil, err
 		}

@@ -39,18 +39,18 @@ func (r *Registry) Acquire(ctx context.Context, plugin, tenant string) (*Lease, 
 		return nil, sdk.Errorf(sdk.PluginUnavailable, "%s%s is not installed: put that binary in one of the host's plugin folders.", BinaryPrefix, plugin)
 	}
 	if known.External {
-		return known.family.acquireExternal(ctx, tenant)
+		return known.family.acquireExternal(ctx, known, tenant)
 	}
-	return known.family.acquire(ctx, known.Kind, tenant)
+	return known.family.acquire(ctx, known, tenant)
 }
 
-func (f *family) acquire(ctx context.Context, kind sdk.Kind, tenant string) (*Lease, error) {
-	lease := &Lease{slots: f.slotsFor(tenant, kind), tenant: tenant}
+func (f *family) acquire(ctx context.Context, known *Plugin, tenant string) (*Lease, error) {
+	lease := &Lease{slots: f.slotsFor(tenant, known.Kind), tenant: tenant}
 	if err := lease.slots.take(ctx, tenant); err != nil {
 		return nil, err
 	}
 	for {
-		changed, err := f.lend(lease)
+		changed, err := f.lend(lease, known)
 		if lease.worker != nil {
 			return lease, nil
 		}
@@ -89,7 +89,7 @@ func (f *family) slotsFor(tenant string, kind sdk.Kind) *slots {
 }
 
 // lend fills in the lease, or returns what to wait for, or why waiting is of no use.
-func (f *family) lend(lease *Lease) (changed <-chan struct{}, err error) {
+func (f *family) lend(lease *Lease, known *Plugin) (changed <-chan struct{}, err error) {
 	r := f.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -105,6 +105,10 @@ func (f *family) lend(lease *Lease) (changed <-chan struct{}, err error) {
 			return f.changed, nil
 		}
 		return nil, sdk.Errorf(sdk.PluginUnavailable, "%s", f.view.Reason)
+	}
+	// A call that waited through an upgrade was not admitted for a process with more rights.
+	if now := f.needsOf(f.current.manifest); known.Manifest.Name != "" && now.network && now != f.needsOf(known.Manifest) {
+		return nil, sdk.Errorf(sdk.PluginUnavailable, "%s was replaced by one that asks for more while the call waited. Try again.", f.label())
 	}
 	w := f.workerFor(f.seat(lease.tenant))
 	w.lastUsed = time.Now()

@@ -42,6 +42,9 @@ type Registry struct {
 	end     context.CancelFunc
 	running sync.WaitGroup
 
+	// scanning keeps an older listing of the folders from being acted on after a newer one.
+	scanning sync.Mutex
+
 	// mu guards what follows, and all families, releases and workers. It is never held while waiting.
 	mu       sync.Mutex
 	families map[string]*family

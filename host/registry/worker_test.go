@@ -186,19 +186,6 @@ func TestVendorsPluginsRunOneProcessPerTenant(t *testing.T) {
 	}
 }
 
-func BenchmarkServeAfterKill(b *testing.B) {
-	h := hostWith(b, shared, behaviour{}, config.PluginOptions{})
-	pid := h.do(shared, act{}).PID
-	for b.Loop() {
-		signal(b, pid, syscall.SIGKILL)
-		for killed := pid; pid == killed; {
-			if out, err := h.try(shared, act{}); err == nil {
-				pid = out.PID
-			}
-		}
-	}
-}
-
 func BenchmarkStartFourPlugins(b *testing.B) {
 	h := newHost(b)
 	for _, name := range []string{"activities", "workflows", "proposals", "runtime"} {

@@ -43,11 +43,8 @@ func TestTheVendorsGuideWorksAsWritten(t *testing.T) {
 		}
 		lines := strings.Split(strings.TrimSpace(string(out)), "\n")
 		dir, output = lines[len(lines)-1], output+string(out)
-		if strings.HasPrefix(text, "cp ") {
-			admin.awaitPlugin("house", "0.2.0")
-		}
 	}
-	contains(t, output, "ok    the tool house.describe", "house is enabled", "Workflows without a description", `"status": "Validated"`)
+	contains(t, output, "ok    the tool house.describe", "house is enabled", "Workflows to describe: 3.", `"status": "Validated"`)
 	lacks(t, output, "FAIL")
 
 	model.Script(modeltest.Call("house.undescribed", "{}"), modeltest.Say("All done."))

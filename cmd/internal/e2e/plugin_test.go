@@ -166,7 +166,7 @@ func TestPluginCommands(t *testing.T) {
 		return string(out)
 	}
 	contains(t, run(true, "plugin", "list"), "activities", "running", "weaver-plugin-runtime is not installed")
-	run(true, "plugin", "enable", "proposals", "--tenant", "globex")
+	contains(t, run(true, "plugin", "enable", "proposals", "--tenant", "globex"), "workflows.proposeCreate", "Proposal", sdk.WriteDefinitions)
 	same(t, "enabled in globex", h.As(rivalToken).plugin("proposals").Get("enabled").True(), true)
 	same(t, "enabled in acme", h.As(adminToken).plugin("proposals").Get("enabled").True(), false)
 
@@ -182,6 +182,12 @@ func TestPluginCommands(t *testing.T) {
 	for _, name := range []string{"activities", "workflows", "proposals", "runtime", "byok"} {
 		lacks(t, run(true, "plugin", "check", filepath.Join(binaries(t), "weaver-plugin-"+name)), "FAIL")
 	}
+	registrytest.Install(t, h.Path("plugins"), "shop", registrytest.Behaviour{Version: "1\x1b[2J"})
+	contains(t, run(true, "plugin", "enable", "shop"), "shop.do")
+	lacks(t, run(true, "plugin", "list"), "\x1b")
+	registrytest.Install(t, h.Path("plugins"), "shop", registrytest.Behaviour{Version: "2", Tools: []sdk.ToolSpec{shopProposer}})
+	contains(t, run(true, "plugin", "enable", "shop"), "shop.propose")
+
 	noisy := registrytest.Install(t, t.TempDir(), "noisy", registrytest.Behaviour{Start: "chatter"})
 	contains(t, run(false, "plugin", "check", noisy), "FAIL", "standard output")
 }

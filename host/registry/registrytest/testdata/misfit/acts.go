@@ -115,7 +115,21 @@ func perform(ctx context.Context, call *sdk.Call, act registrytest.Act) (output 
 	case "reuse":
 		_, err = keptCall.Load().Definitions(ctx, sdk.DefinitionQuery{})
 	case "instances":
-		_, err = call.Instances(ctx, sdk.InstanceQuery{DefinitionID: act.To})
+		return encoded(call.Instances(ctx, sdk.InstanceQuery{DefinitionID: act.To}))
+	case "incidents":
+		return encoded(call.Incidents(ctx, sdk.IncidentQuery{DefinitionID: act.To}))
+	case "trends":
+		return encoded(call.Trends(ctx, sdk.IncidentQuery{DefinitionID: act.To}))
+	case "instance":
+		return encoded(call.Instance(ctx, act.To))
+	case "journal":
+		return encoded(call.Journal(ctx, sdk.JournalQuery{InstanceID: act.To}))
+	case "executions":
+		return encoded(call.Executions(ctx, sdk.ExecutionQuery{InstanceID: act.To, ActivityID: "send-confirmation"}))
+	case "incident":
+		return encoded(call.Incident(ctx, act.To))
+	case "recurrence":
+		return encoded(call.Recurrence(ctx, act.To))
 	case "propose":
 		draft := must(jsontree.Parse([]byte(`{"name": "Hello", "activities": [{"id": "say", "type": "Elsa.WriteLine", "inputs": {"text": "Hello"}}]}`)))
 		_, err = call.Propose(ctx, sdk.Change{Draft: draft, Rationale: "To say hello."})
@@ -126,3 +140,10 @@ func perform(ctx context.Context, call *sdk.Call, act registrytest.Act) (output 
 }
 
 func text(data []byte, err error) (string, error) { return string(data), err }
+
+func encoded[T any](value T, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return text(jsontree.Encode(value))
+}
