@@ -113,7 +113,7 @@ func resultOf(tool string, in *mcp.CallToolResult) (*sdk.RawResult, error) {
 		return nil, sdk.Errorf(ToolFailed, "%s failed: %s", tool, cmp.Or(strings.TrimSpace(strings.Join(texts, "\n")), "it gave no reason."))
 	}
 	// Servers repeat structured content as text, where large numbers are still exact.
-	if in.StructuredContent != nil && !hasJSON {
+	if in.StructuredContent != nil && !hasJSON && !wraps(in.StructuredContent, texts) {
 		items = append(items, in.StructuredContent)
 	}
 	result := &sdk.RawResult{Summary: tool + " answered.", Total: len(items), Truncated: skipped > 0}
@@ -128,6 +128,16 @@ func resultOf(tool string, in *mcp.CallToolResult) (*sdk.RawResult, error) {
 		result.Items = append(result.Items, encoded)
 	}
 	return result, nil
+}
+
+// wraps reports whether structured content is only one of the texts under a key, as SDKs make it for a tool that returns a string.
+func wraps(structured any, texts []string) bool {
+	fields, _ := structured.(map[string]any)
+	for _, value := range fields {
+		text, isText := value.(string)
+		return len(fields) == 1 && isText && slices.Contains(texts, text)
+	}
+	return false
 }
 
 func textOf(content mcp.Content) (item textItem, readable bool) {

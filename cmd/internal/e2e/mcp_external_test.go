@@ -254,12 +254,13 @@ func TestAnExternalServerThatCannotServeSaysWhy(t *testing.T) {
 	faults := map[string]struct{ server, reason string }{
 		"absent":  {"command: ./nothing", "its command cannot be run"},
 		"exits":   {`command: sh, args: [-c, "echo no licence >&2; exit 3"]`, "no licence"},
+		"pinned":  {"command: sh", "not the pinned one"},
 		"chatty":  {`command: sh, args: [-c, "echo Starting; while read line; do :; done"]`, "standard output"},
 		"moved":   {serving(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect)), "redirects to another server"},
 		"guarded": {serving(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })), "mcpServers.guarded.headers"},
 		"site":    {serving(http.NotFoundHandler()), "Not Found"},
 	}
-	configuration := []string{helperAgent}
+	configuration := []string{helperAgent, "plugins: {options: {pinned: {sha256: ['" + strings.Repeat("0", 64) + "']}}}"}
 	for name, fault := range faults {
 		configuration = append(configuration, fmt.Sprintf("mcpServers: {%s: {%s, readOnlyTools: [read], agents: [helper]}}", name, fault.server))
 	}
