@@ -92,6 +92,7 @@ func (r Reviewer) judge(b baseline, edited *workflow.Document, renames map[strin
 	redacted, typed := b.masked.Edited(edited)
 	restored := b.masked.Restore(redacted, renames)
 
+	r.Env.Baseline = b.document
 	found := validate.Check(restored.Checkable, r.Env)
 	if len(restored.Kept) > 0 {
 		r.reword(found, redacted)

@@ -2,7 +2,6 @@ package review_test
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -235,33 +234,6 @@ func TestFileWarnsOfEachCredentialAndQuotesNone(t *testing.T) {
 	}
 }
 
-func BenchmarkChange(b *testing.B) {
-	large := baseline.Clone()
-	root := large.Tree.Get("root")
-	for i, previous := 0, "log"; i < 97; i++ {
-		id := fmt.Sprint("a", i)
-		activity := root.Get("activities").Items[i%3].Clone().Set("id", jsontree.NewString(id))
-		connection := fmt.Sprintf(`{"source":{"activity":%q,"port":"Done"},"target":{"activity":%q,"port":"In"}}`, previous, id)
-		root.Get("activities").Items = append(root.Get("activities").Items, activity)
-		root.Get("connections").Items = append(root.Get("connections").Items, must(jsontree.Parse([]byte(connection))))
-		previous = id
-	}
-	operations := must(jsontree.Parse([]byte("[" + setInput("a9", "subject", `"Hello"`) + "]"))).Items
-	for name, d := range map[string]*workflow.Document{
-		"SecretsInEveryActivity": large,
-		"NoSecrets":              reviewer.Redactor.Definition(large, reviewer.Env.Catalog).Document,
-	} {
-		if name == "NoSecrets" {
-			d = must(workflow.Parse(regexp.MustCompile(`\[REDACTED[^]]*]`).ReplaceAll(d.Tree.JSON(), nil)))
-		}
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				must(reviewer.Change(d, workflow.Change{Operations: operations}))
-			}
-		})
-	}
-}
-
 func TestASensitiveInputMayReadAVariableThatWasShown(t *testing.T) {
 	raw := must(workflow.Parse([]byte(strings.Replace(baselineJSON, "https://a.example", "shown-before", 1))))
 	read := setInput("call", "login", `{"syntax":"Variable","expression":"Target"}`)
@@ -298,5 +270,15 @@ func TestRenamingAnActivityThatIsNotInstalledKeepsItsSecret(t *testing.T) {
 	got := out.Raw.Activities()[1].Node.Get("originalActivityJson").Str()
 	if workflow.HasErrors(out.Diagnostics) || got != fmt.Sprintf(original, "send") || strings.Contains(string(must(jsontree.Encode(out))), "s3cret") {
 		t.Errorf("got %s and %s", got, must(jsontree.Encode(out)))
+	}
+}
+
+func TestRemovingAVariableThatAScriptUsesIsAnError(t *testing.T) {
+	const remove = `{"op": "removeVariable", "name": "Target"}`
+	if found := change(t, remove).Diagnostics; len(found) != 1 || found[0].Code != validate.CodeUndeclaredVariable || found[0].Severity != workflow.Error {
+		t.Errorf("got %+v", found)
+	}
+	if found := change(t, remove+`, {"op": "setInput", "activityId": "call", "input": "url", "value": "https://a.example"}`).Diagnostics; len(found) > 0 {
+		t.Errorf("got %+v", found)
 	}
 }

@@ -19,8 +19,13 @@ var longScript = strings.Repeat(`say("é\n"); `, 1500)
 
 // big returns a harness with small results and a workflow "big" whose version 2 has many steps and one long script.
 func big(t *testing.T) *sdktest.Harness {
-	h := sample(t)
+	h := withSteps(t, steps)
 	h.Limits.MaxBytes = 6000
+	return h
+}
+
+func withSteps(t testing.TB, steps int) *sdktest.Harness {
+	h := sample(t)
 	var activities, connections []string
 	for i := range steps {
 		activities = append(activities, fmt.Sprintf(`{"id": "a%d", "type": "Elsa.WriteLine", "text": {"expression": {"type": "Literal", "value": "step %[1]d"}}}`, i))
@@ -119,5 +124,23 @@ func TestABigAttachmentGivesTheSelectedActivity(t *testing.T) {
 	draft := got.Items[0].Get("draft")
 	if !slices.Equal(column(draft.Get("activities").List(), "id"), []string{"a7"}) || len(draft.Get("connections").List()) != 2 {
 		t.Errorf("%s", draft.JSON())
+	}
+}
+
+func BenchmarkTools(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		h := withSteps(b, n)
+		for name, arguments := range map[string]map[string]any{
+			"getDefinition": {}, "getDefinition/activityIds": {"activityIds": []string{"a9"}}, "getDefinitionGraph": {}, "compare": {},
+		} {
+			tool, _, _ := strings.Cut(name, "/")
+			arguments["definitionId"] = "big"
+			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					call(h, tool, arguments)
+				}
+			})
+		}
 	}
 }

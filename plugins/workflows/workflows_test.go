@@ -17,7 +17,7 @@ import (
 type result = sdk.Result[*jsontree.Node]
 
 // sample returns a harness on the sample workspace.
-func sample(t *testing.T) *sdktest.Harness {
+func sample(t testing.TB) *sdktest.Harness {
 	h := sdktest.New(t, workflows.Plugin())
 	h.Data.SetCatalog(string(testenv.ReadFile(t, testenv.Repo(t, "configs", "workspace", "activities.json"))))
 	files, _ := filepath.Glob(testenv.Repo(t, "configs", "workspace", "workflows", "*.json"))

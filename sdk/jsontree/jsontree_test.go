@@ -65,6 +65,7 @@ func TestParseFileReadsWhatEditorsSave(t *testing.T) {
 func TestErrorsNameTheCauseAndQuoteNoValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"// c\n{\"a\":\n hunter2}": "line 3, column 2: invalid value",
+		" \r\n":                    "the text is empty",
 		`{"a":1`:                   "unexpected EOF",
 		"{\"a\":\"\xe9\"}":         "invalid UTF-8",
 		strings.Repeat("[", 1000):  "levels deep",

@@ -48,7 +48,7 @@ func ParseFile(data []byte) (*Node, error) {
 		return nil, err
 	}
 	node, err := Parse(data)
-	if err == nil || errors.Is(err, errTooDeep) {
+	if err == nil || errors.Is(err, errTooDeep) || len(bytes.TrimSpace(data)) == 0 {
 		return node, err
 	}
 	// The newline ends a line comment at the end of the file.

@@ -130,6 +130,19 @@ func (d *Descriptor) EmbeddedPort(key string) *Port {
 	return nil
 }
 
+// EmbeddedKeys returns the JSON keys of the embedded ports. A nil descriptor has none.
+func (d *Descriptor) EmbeddedKeys() (keys []string) {
+	if d == nil {
+		return nil
+	}
+	for _, port := range d.Ports {
+		if port.Type == PortEmbedded {
+			keys = append(keys, port.Key())
+		}
+	}
+	return keys
+}
+
 // Key returns the property that holds the input in an activity's JSON.
 func (in *InputDescriptor) Key() string {
 	if in.key != "" {

@@ -57,15 +57,7 @@ func (m *merger) strayKey(a *merging, key string) {
 	case a.descriptor.Output(key) != nil:
 		m.fault(at, "misplaced-input", `Move it into "outputs".`, "%q is an output of %s.", key, a.typeName)
 	default:
-		known := slices.Clone(compactActivityKeys)
-		if a.descriptor != nil {
-			for _, port := range a.descriptor.Ports {
-				if port.Type == PortEmbedded {
-					known = append(known, port.Key())
-				}
-			}
-		}
-		m.unknownKey(a.at, key, "An activity of type "+a.typeName, known)
+		m.unknownKey(a.at, key, "An activity of type "+a.typeName, slices.Concat(compactActivityKeys, a.descriptor.EmbeddedKeys()))
 	}
 }
 

@@ -78,10 +78,24 @@ func (e *editor) portOf(parent *entry, port string) (holder *jsontree.Node, key 
 	}
 	owner := merging{old: parent.node, typeName: typeName, descriptor: e.descriptor(parent)}
 	if hasFold(compactActivityKeys, key) || hasFold(opaqueKeys, key) || !owner.hasPort(key, stub(parent.node, "", "")) {
-		return nil, "", fmt.Errorf(`%s %q has no port %q; name its embedded port, such as "then", "body" or "cases[0].activity"`,
-			typeName, parent.id(), port)
+		return nil, "", fmt.Errorf("%s %q has no port %q; %s", typeName, parent.id(), port, portAdvice(owner.descriptor, typeName))
 	}
 	return parent.node, key, nil
+}
+
+func portAdvice(d *Descriptor, typeName string) string {
+	ports := d.EmbeddedKeys()
+	for _, list := range structuredKeys {
+		for _, key := range entryKeys[[2]string{typeName, list}] {
+			if hasFold(childKeys, key) {
+				ports = append(ports, list+"[0]."+key)
+			}
+		}
+	}
+	if len(ports) == 0 {
+		return "it holds no activities, so add to its container and connect"
+	}
+	return fmt.Sprintf(`"port" must be one of %q, and to add to a container that is in a port, give that container as "parentId"`, ports)
 }
 
 // detach takes an activity out of its parent, along with its connections.

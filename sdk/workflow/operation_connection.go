@@ -44,9 +44,9 @@ func (e *editor) cut(op *jsontree.Node) (*entry, link, error) {
 		return nil, wanted, err
 	}
 	var ports []string
-	for _, l := range linksOf(flowchart.node) {
-		if l.from == wanted.from && l.to == wanted.to {
-			ports = append(ports, l.port)
+	for _, connection := range flowchart.node.Get("connections").List() {
+		if connection.Get("from").Str() == wanted.from && connection.Get("to").Str() == wanted.to {
+			ports = append(ports, compactLink(connection).port)
 		}
 	}
 	switch {

@@ -130,6 +130,8 @@ func TestAFailingOperationNamesItsIndex(t *testing.T) {
 		`{"op": "moveActivity", "activityId": "steps", "parentId": "pick", "port": "default"}`:              "into itself",
 		`{"op": "renameActivity", "activityId": "call", "newId": "set"}`:                                    "another activity",
 		`{"op": "addActivity", "parentId": "fax", "port": "body", "activity": {"type": "Elsa.End"}}`:        "has no port",
+		`{"op": "addActivity", "parentId": "pick", "activity": {"type": "Elsa.End"}}`:                       `"cases[0].activity"`,
+		`{"op": "setInput", "activityId": "pick", "input": "cases[0].label", "value": "x"}`:                 `name the input "cases"`,
 		`{"op": "renameVariable", "name": "Order", "newName": "Count"}`:                                     "already",
 		`{"op": "renameVariable", "name": "Order", "newName": "Region"}`:                                    "already",
 		`{"op": "renameVariable", "name": "Count", "newName": "A b"}`:                                       "a script",

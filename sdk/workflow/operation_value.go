@@ -37,6 +37,9 @@ func (e *editor) replaceInput(op, value *jsontree.Node) (known bool, err error) 
 	key := inputKey(e.descriptor(a), inputs, op.Get("input").Str())
 	e.touch(a.node, key)
 	known = inputs.Get(key) != nil || e.descriptor(a).Input(key) != nil
+	if i := strings.IndexAny(key, ".["); i > 0 && !known {
+		return false, fmt.Errorf("a part of an input cannot be set alone; name the input %q, and give its whole value", key[:i])
+	}
 	if !hasFold(structuredKeys, key) {
 		inputs.Set(key, value)
 		return known, nil

@@ -29,8 +29,8 @@ func (c *checker) literal(a *workflow.Activity, in *workflow.InputDescriptor, ke
 			f = checkCron(e.Value.Str())
 		}
 	default:
-		// An editor for code has its own templates, and one finding about a value is enough.
-		if f = c.constant(in, e); in.UIHint != "code-editor" && (f.code == "" || f.severity == workflow.Warning) && c.unevaluated(at(a, key), e) {
+		// Cases hold expressions, a code editor has templates of its own, and one finding about a value is enough.
+		if f = c.constant(in, e); in.IsWrapped && in.UIHint != "code-editor" && (f.code == "" || f.severity == workflow.Warning) && c.unevaluated(at(a, key), e) {
 			return
 		}
 	}

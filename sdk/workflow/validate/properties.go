@@ -164,12 +164,7 @@ func (c *checker) stray(a *workflow.Activity, d *workflow.Descriptor, m jsontree
 }
 
 func (c *checker) strayStructure(a *workflow.Activity, d *workflow.Descriptor, key string) {
-	places := slices.Clone([]string(structureKeys[a.Type]))
-	for _, port := range d.Ports {
-		if port.Type == workflow.PortEmbedded {
-			places = append(places, port.Key())
-		}
-	}
+	places := slices.Concat([]string(structureKeys[a.Type]), d.EmbeddedKeys())
 	f := finding{
 		code: CodeMisplacedInput, about: a.Type,
 		message: fmt.Sprintf("%s has no %s; Elsa would drop all that is in it.", a.Type, quote(key)),

@@ -81,7 +81,21 @@ func (c *checker) undeclaredInScript(s site, name string, isInput, isAccessor bo
 		f.message += " It fails unless the server adds a function of that name."
 	}
 	f.fix = didYouMean(c.closest(name, declared), fmt.Sprintf(`Add it to the workflow's "%ss".`, kind))
+	if !isInput && c.wasVariable(name) {
+		f.severity, f.message = workflow.Error, fmt.Sprintf("The script uses the variable %s, which the change removes.", quote(name))
+		f.fix = "Keep the variable, or change the script. The operation renameVariable changes scripts too."
+	}
 	c.report(s, f)
+}
+
+func (c *checker) wasVariable(name string) bool {
+	if c.formerVariables == nil && c.env.Baseline != nil {
+		c.formerVariables = map[string]bool{}
+		for _, variable := range c.env.Baseline.Variables() {
+			c.formerVariables[looseName(variable.Get("name").Str())] = true
+		}
+	}
+	return c.formerVariables[looseName(name)]
 }
 
 // isAccessorCall recognises the getOrder() and setOrder(x) that Elsa makes for each variable and input.

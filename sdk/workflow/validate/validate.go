@@ -24,6 +24,8 @@ type Env struct {
 	Routes []workflow.Route
 	// RoutesArePresumed says that those workflows may run on another server, so a clash with one is only a Warning.
 	RoutesArePresumed bool
+	// Baseline is the workflow before a change, if any. A script that uses a variable which only it declares is an Error.
+	Baseline *workflow.Document
 }
 
 // Check returns the findings about doc, the same each time, in time linear in its size.
@@ -56,13 +58,14 @@ func Check(doc *workflow.Document, env Env) []workflow.Diagnostic {
 const maxSuggestions = 40
 
 type checker struct {
-	env         Env
-	doc         *workflow.Document
-	byID        map[string]*workflow.Activity
-	declared    declarations
-	workflows   map[string]*workflow.Descriptor // by definition id; made on first use
-	suggestions int                             // searches left
-	found       []workflow.Diagnostic
+	env             Env
+	doc             *workflow.Document
+	byID            map[string]*workflow.Activity
+	declared        declarations
+	workflows       map[string]*workflow.Descriptor // by definition id; made on first use
+	formerVariables map[string]bool                 // of the baseline, by looseName; made on first use
+	suggestions     int                             // searches left
+	found           []workflow.Diagnostic
 }
 
 // site is the place of a finding.

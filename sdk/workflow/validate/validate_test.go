@@ -113,6 +113,7 @@ func TestFindings(t *testing.T) {
 		{"variable type typo", `{"variables": [{"id": "v", "name": "V", "typeName": "Strng[]"}, {"id": "w", "name": "W", "typeName": "DateTimeOffset"},
 			{"id": "x", "name": "X", "typeName": "UInt32"}], "root": {"id": "a", "type": "Elsa.End"}}`, "Warning invalid-declaration", `"String[]"`},
 		{"type of another vendor", alone("Demo.Api.GetUsers"), "Error unknown-activity-type", "install the module"},
+		{"script in a case", alone("Elsa.FlowSwitch", "cases", `[{"label": "A", "condition": {"type": "JavaScript", "value": "getOrder()"}}]`), "", ""},
 		{"type typo", alone("Elsa.WritLine"), "Error unknown-activity-type", `"Elsa.WriteLine"`},
 		{"not found", alone("Elsa.NotFoundActivity", "missingTypeName", `"Acme.Gone"`), "Error unknown-activity-type", ""},
 		{"found again", alone("Elsa.NotFoundActivity", "missingTypeName", `"Elsa.End"`), "", ""},
