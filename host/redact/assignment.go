@@ -25,8 +25,11 @@ func (sc *scanner) afterName(k kind, start, end int) {
 	if k < likely && sc.at(end) == '=' && (oneOf(lead, "?&") || sc.inConnectionString(start)) {
 		k = likely
 	}
-	if sc.element(k, start, end) || pairNames.get(sc.wordBefore(sc.nameStart(start))) && sc.pair(k, end) {
+	if sc.element(k, start, end) {
 		return
+	}
+	if pairNames.get(sc.wordBefore(sc.nameStart(start))) {
+		sc.pair(k, end)
 	}
 	i := end
 	for i < end+3 && (is(sc.at(i), quote) || oneOf(sc.at(i), "]*")) {
@@ -183,17 +186,19 @@ func (sc *scanner) block(k kind, name, i int) {
 }
 
 // pair handles a name that is itself a value, as in <add key="Password" value="…"/>.
-func (sc *scanner) pair(k kind, i int) bool {
+func (sc *scanner) pair(k kind, i int) {
 	if !is(sc.at(i), quote|newline) && !oneOf(sc.at(i), ",<") {
-		return false
+		return
 	}
 	if is(sc.s[i], quote) && sc.at(i+1) == '>' && sc.content(k, i+2) {
-		return true
+		return
 	}
 	if body := sc.skip(i+1, newline); is(sc.s[i], quote) && strings.Count(sc.s[i:body], "\n") == 2 {
 		// This is a field of a multipart form.
-		from, to := sc.bare(body, loose)
-		return (sc.at(to) == 0 || is(sc.at(to), newline)) && sc.hideValue(k, from, to)
+		if from, to := sc.bare(body, loose); sc.at(to) == 0 || is(sc.at(to), newline) {
+			sc.hideValue(k, from, to)
+		}
+		return
 	}
 	for limit := i + window/2; i < limit && !oneOf(sc.at(i), "}\x00") && !sc.has(i, "/>"); i++ {
 		word := sc.word(i)
@@ -203,14 +208,16 @@ func (sc *scanner) pair(k kind, i int) bool {
 			if is(sc.at(end), quote) {
 				end++
 			}
-			return sc.element(k, i, end) || sc.assigned(k, i, end)
+			if !sc.element(k, i, end) {
+				sc.assigned(k, i, end)
+			}
+			return
 		case pairNames.get(word) && sc.before(i) != '/', sc.at(end) == ' ' && is(sc.at(end+1), letter):
-			return false
+			return
 		default:
 			i = end - 1
 		}
 	}
-	return false
 }
 
 // markup are the HTML tags that may stand between a name and its value.

@@ -85,6 +85,7 @@ func BenchmarkHostile(b *testing.B) {
 	for _, unit := range []string{
 		"a", "key=", "cookie=a;", "password=", "password=$x(", `token:"`, `token="\"`, "password for ", "<password>", "<token a", "://a:", "sk-", "eyJa.",
 		"-----BEGIN PRIVATE KEY-----", "[REDACTED", "[REDACTED]pwd=", `\\`, "%25", `{"a":`, `"name":"token",`, "Cookie: a=b;", "'a',", "-p ",
+		"login(", `login(\"`, "login('a',", "(password,", "a:B1c@", ":5432:", "$a$", "cGFzc3dvcmQ9", "password: |\n ", "token:\n - a1", `value="`, "echo a|", "пароль=", "a1 ", "key = ",
 	} {
 		for _, size := range []int{1 << 14, 1 << 17} {
 			text := strings.Repeat(unit, size/len(unit))

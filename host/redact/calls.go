@@ -89,7 +89,7 @@ func (sc *scanner) arguments(p purpose, i int) {
 			depth--
 		case c == ',':
 			commas++
-		case is(c, quote):
+		case is(c, quote) && sc.before(i) != '\\':
 			start, end := sc.literal(i)
 			if end > limit {
 				return

@@ -39,7 +39,11 @@ var blanks = wordSet(`true false null nil none undefined empty unset n/a require
 
 // statuses say how things stand with a secret, or with a step that is named after one.
 var statuses = wordSet(`completed faulted failed running pending approved rejected denied granted enabled disabled revoked
-	unchanged updated changed skipped cancelled canceled suspended finished succeeded success done valid present configured`)
+	unchanged updated changed skipped cancelled canceled suspended finished succeeded success done valid present configured
+	forbidden unauthorized timeout unreachable on off`)
+
+// complaints open a message of two words, such as "too short".
+var complaints = wordSet("too is not has was already")
 
 // messageWords occur in messages about a secret and seldom in a passphrase.
 var messageWords = wordSet(`must required invalid cannot should enter please expired missing incorrect characters
@@ -69,7 +73,7 @@ func isMessage(v string) bool {
 		return false
 	}
 	if !strings.Contains(rest, " ") {
-		return isCommon(first) && isCommon(strings.TrimSuffix(rest, "."))
+		return complaints.get(first) && isCommon(strings.TrimSuffix(rest, "."))
 	}
 	isSentence := is(v[0], upper) || strings.HasSuffix(v, ".")
 	for word := range strings.FieldsSeq(v) {

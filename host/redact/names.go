@@ -24,7 +24,8 @@ const (
 // heads are the words that end a secret's name.
 var heads = newLexicon(map[kind]string{
 	ambiguous: "key keys code codes answer phrase sig signature auth hmac salt pepper seed session sid ticket assertion verifier",
-	likely:    "authentication",
+	qualified: "license licence",
+	likely:    "authentication csrf xsrf",
 	group:     "secrets credentials credential creds tokens apikeys",
 	token:     "token jwt bearer sas pat psk cred",
 	password: `pass pw pwd psw pswd passwd password passphrase passcode passwords passe passwrd pword passw passkey mnemonic
@@ -60,7 +61,7 @@ var secretKeys = wordSet(`api access secret private account shared signing encry
 	crypto cipher encrypt secure write ingest bot server developer activation product recovery`)
 
 // secretCodes make a "code" a credential.
-var secretCodes = wordSet("access auth authorization mfa otp fa verification recovery backup unlock activation login sms reset")
+var secretCodes = wordSet("access auth authorization mfa otp fa verification recovery backup unlock activation login sms reset time")
 
 // secretWords make an "answer" or a "phrase" a credential.
 var secretWords = wordSet("security secret pass seed recovery")
@@ -69,9 +70,12 @@ var secretWords = wordSet("security secret pass seed recovery")
 var keyedThings = wordSet(`entity record item unique hash range index group lock message instance workflow activity bookmark
 	order customer user tenant document file job task event request resource parent business natural composite external state etag`)
 
+// verbs make a name that of a function or a flag. In a sentence, a value may still follow.
+var verbs = wordSet("get has is require requires validate verify check min max")
+
 // innocent words make the name that they precede harmless.
-var innocent = wordSet(`cancellation continuation page next paging pagination max min num count total concurrency sync skip
-	delta idempotency unexpected expected syntax stop eos bos per get has is require requires validate verify check
+var innocent = wordSet(`cancellation continuation page next paging pagination num count total concurrency sync skip
+	delta idempotency unexpected expected syntax stop eos bos per
 	public publishable partition row cache foreign sort routing correlation lookup object blob dedup deduplication
 	first second single multi render error status country postal zip boarding season day gate map`)
 
@@ -144,7 +148,7 @@ var aboutSecrets = wordSet(`id name user username login email type kind mode sch
 	domain description scope scopes region version at expires expiry tenant audience issuer algorithm path file ref reference account
 	policy rule rules pattern regex format length lifetime timeout field input label hint prefix status error message
 	realm store source location model category class grant flow header address profile namespace symbol environment template
-	encryption subject link page button title age days attempts count`)
+	encryption subject link page button title age days attempts count by`)
 
 func builtInKind(s string) kind {
 	for range 3 {
@@ -173,7 +177,12 @@ func headKind(name, rest, head string) kind {
 	}
 	_, before := lastWord(trimName(rest))
 	// In a sentence, "check password: …" still gives one.
-	if innocent.get(before) && (k != password || len(head) <= 4 || !strings.HasSuffix(rest, " ")) {
+	switch inSentence := strings.HasSuffix(rest, " "); {
+	case !innocent.get(before) && !verbs.get(before):
+	case k == password && len(head) > 4 && (inSentence || !verbs.get(before)): // A cachePassword is one, though a cacheKey is not.
+	case inSentence && verbs.get(before):
+		return min(k, likely)
+	default:
 		return harmless
 	}
 	switch isKey := strings.EqualFold(head, "key"); {

@@ -87,9 +87,6 @@ func (sc *scanner) followsLogin(i int) bool {
 
 // findBeforeNames hides a value that comes first, as in "use … as the password".
 func (sc *scanner) findBeforeNames(from int) {
-	if !sc.streaming && !strings.ContainsAny(sc.s, ` "'`) {
-		return
-	}
 	// Such a value has a digit.
 	for i := digit.next(sc.s, from); i < len(sc.s); i = digit.next(sc.s, i) {
 		start := i

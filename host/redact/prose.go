@@ -59,7 +59,7 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 			continue
 		}
 		stated := l == copula || l == adverb && last == copula
-		if (stated || colon || l == target) && sc.spoken(k, i, stated && k == password && !is(sc.at(nameEnd), quote)) {
+		if (stated || colon || l == target) && sc.spoken(k, i, k == password && (stated && !is(sc.at(nameEnd), quote) || word == "to" && oneOf(sc.at(i), `"'`))) {
 			return
 		}
 		if stated {
@@ -89,7 +89,7 @@ func (sc *scanner) spoken(k kind, i int, stated bool) bool {
 	switch v := sc.s[start:end]; {
 	case v == "" || !quoted && (isCode(v) || strings.Contains(v, `="`) || sc.startsSetting(start) && !strings.HasSuffix(v, "=")):
 		return false
-	case k == password && (isMixed(v) || len(v) >= 4 && digit.covers(v) && (stated || len(v) >= 6)):
+	case k == password && (isMixed(v) || len(v) >= 4 && digit.covers(v) && (stated || len(v) >= 6 || strings.HasSuffix(sc.s[:start], "PIN "))):
 	case k == token && len(v) >= 6 && len(v) <= 8 && digit.covers(v) && hasSuffixFold(sc.s[:start], "code is "):
 	case IsMarker(v), isRandom(v, 12), isMixed(v) && len(v) >= 8 && !name.MatchString(v):
 	case !stated || isCommon(v) || !quoted && (len(v) < 4 || classesOf(v)&digit != 0 || !sc.endsClause(end)):

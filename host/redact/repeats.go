@@ -32,7 +32,7 @@ func slotOf(text string) int {
 func (w *walker) factsOf(key string) keyFacts {
 	facts := &w.seen.keys[slotOf(key)]
 	if !facts.filled || facts.key != key {
-		*facts = keyFacts{key: key, kind: w.kindOfKey(key), role: roles.get(key), isSecret: len(w.inKey(key)) > 0, filled: true}
+		*facts = keyFacts{key: key, kind: w.kindOfKey(key), role: roleOfKey(key), isSecret: len(w.inKey(key)) > 0, filled: true}
 	}
 	return *facts
 }

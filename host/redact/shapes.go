@@ -34,6 +34,9 @@ func (sc *scanner) findInURLs(from int) {
 		case colon >= 0 && colon < at:
 			if v := sc.s[colon+1 : at]; hasContent(v) && !isReference(v) {
 				sc.hide(colon+1, at)
+				if strings.HasPrefix(v, "x-oauth") {
+					sc.hideValue(likely, start, colon)
+				}
 			} else {
 				sc.hideValue(likely, start, colon)
 			}
@@ -77,7 +80,7 @@ func (sc *scanner) findLogins(from int) {
 func (sc *scanner) findPasswordFiles(from int) {
 	for i := range occurrences(sc.s, from, "5432:") {
 		sc.begin(i, i)
-		if start, end := sc.bare(i, loose); sc.before(i) == ':' {
+		if start, end := sc.bare(i, loose); sc.before(i) == ':' && end-start < window {
 			if fields := strings.SplitN(sc.s[start:end], ":", 4); len(fields) == 4 {
 				sc.hideValue(password, end-len(fields[3]), end)
 			}

@@ -19,12 +19,14 @@ const (
 
 var roles = newLexicon(map[role]string{
 	content:  "value values $values _items _island expression defaultvalue default currentvalue v item2 oldvalue newvalue originalvalue",
-	label:    "name key path input variable header field parameter property setting variablename outputname inputname parametername headername",
+	label:    "name key path attribute input variable header field parameter property setting variablename outputname inputname parametername headername",
 	language: "type syntax",
 	identity: `id nodeid typename activity port source target sourceport targetport start definitionid activityid
 		activitynodeid activitytype storagedrivertypename storagedrivertype missingtypename workflowdefinitionid workflowdefinitionversionid`,
 	caption: "label outcomes possibleoutcomes branches expectedstatuscodes connections status substatus eventname initialstate currentstate",
 })
+
+var pairParts = wordSet("name key value")
 
 // hints may name the content beside them, though more often they do something else.
 var hints = wordSet("id label title displayname k item1")
@@ -162,7 +164,7 @@ func (w *walker) object(object int, in setting, structural bool) {
 		if value.kind == jsontree.Null || value.kind == jsontree.Bool {
 			continue
 		}
-		member, r := setting{kind: facts.kind, naming: in.naming}, w.roleOf(facts, in)
+		member, r := setting{kind: facts.kind, naming: in.naming}, facts.role
 		switch r {
 		case content:
 			if contents == nil {
@@ -222,20 +224,21 @@ func (w *walker) isWrapper(object int) bool {
 	return has("expression") || has("typeName") || has("type") && has("value")
 }
 
-// roleOf gives no role where none but content could matter.
-func (w *walker) roleOf(facts keyFacts, in setting) role {
-	if key := facts.key; len(w.known) == 0 && in.kind == harmless && (key == "" || !oneOf(key[0]|0x20, "vedconi$\x7f")) {
-		return 0
-	}
-	return facts.role
-}
-
 // inKey returns the tidy spans to hide in a key.
 func (w *walker) inKey(key string) []span {
 	if len(key) >= minToken && !letter.covers(key) || len(w.known) > 0 || len(w.patterns) > 0 {
 		return w.inString(key, setting{naming: true})
 	}
 	return nil
+}
+
+// roleOfKey knows the keys in roles, and the pairs that are called after a label, as settingName and settingValue are.
+func roleOfKey(key string) role {
+	r := roles.get(key)
+	if rest, last := lastWord(key); r == 0 && roles.get(trimName(rest)) == label && pairParts.get(last) {
+		return roles.get(last)
+	}
+	return r
 }
 
 // bindsOutputs reports whether outputs belongs to an activity in compact form, and holds only names of variables.
@@ -262,10 +265,12 @@ func (w *walker) contentSetting(object int, in setting) setting {
 	var d dialect
 	isActivity, value := false, w.member(object, "value")
 	for i := object + 1; i < int(w.cells[object].next); i = int(w.cells[i+1].next) {
-		switch key := w.cells[i].text; roles.get(key) {
+		switch key := w.cells[i].text; roleOfKey(key) {
 		case language:
 			if d = max(d, dialects.get(w.cells[i+1].text)); w.cells[i+1].text == "password" {
 				otherName = password
+			} else if d == verbatim && len(w.cells[i+1].text) <= maxWord {
+				otherName = max(otherName, min(w.kindOf(w.cells[i+1].text), likely))
 			}
 		case label:
 			name := w.nameAt(i + 1)

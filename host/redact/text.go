@@ -58,7 +58,7 @@ func (sc *scanner) scan(s string, from int) []span {
 func (sc *scanner) applyRules(s string, from int) {
 	sc.s, sc.openAnchor, sc.openValue = s, len(s), len(s)
 	sc.findNamed(from)
-	if len(s) >= minToken || sc.streaming {
+	if len(s) >= minToken/2 || sc.streaming {
 		sc.findBeforeNames(from)
 		sc.findTokens(from)
 		sc.findPrivateKeys(from)

@@ -46,9 +46,9 @@ func incidentIDs(instanceID string, incidents []sdk.Incident) []string {
 	return ids
 }
 
-// variablePart finds what differs between occurrences of one fault: hidden values, mail addresses,
+// variablePart finds what differs between occurrences of one fault: hidden values, mail addresses, temporary files,
 // and words with a digit in them together with the names of days and months beside them.
-var variablePart = regexp.MustCompile(`(?:(?:Bearer|Basic) )?\[REDACTED[^\]]*\]|[\w.+-]+@[\w.-]+` +
+var variablePart = regexp.MustCompile(`(?:(?:Bearer|Basic) )?\[REDACTED[^\]]*\]|[\w.+-]+@[\w.-]+|\btmp\w+\.tmp\b` +
 	`|(?:\b` + calendarWord + `,? )*[\w-]*\d[\w-]*(?:,? ` + calendarWord + `\b)*|\b[0-9a-f]{12,}\b`)
 
 const calendarWord = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?` +
@@ -58,8 +58,23 @@ const calendarWord = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)
 func fingerprint(incident *sdk.Incident) string {
 	exceptionType, _, _ := strings.Cut(incident.ExceptionType, ",") // less the assembly
 	message := variablePart.ReplaceAllLiteralString(cmp.Or(incident.ExceptionMessage, incident.Message), " ")
+	message = longWord.ReplaceAllStringFunc(message, withoutRandomID)
 	words := strings.FieldsFunc(message, func(r rune) bool { return !unicode.IsLetter(r) })
 	return shortHash(exceptionType + "\n" + strings.Join(words, " "))
+}
+
+// withoutRandomID drops a word that ends in an id which happens to have no digit: no name has so many capitals among small letters.
+func withoutRandomID(word string) string {
+	id, capitals := word[strings.LastIndexAny(word, "_-")+1:], 0
+	for _, r := range id {
+		if unicode.IsUpper(r) {
+			capitals++
+		}
+	}
+	if len(id) >= 12 && capitals*3 > len(id) && capitals < len(id) {
+		return ""
+	}
+	return word
 }
 
 func shortHash(text string) string {

@@ -71,6 +71,9 @@ func TestFingerprints(t *testing.T) {
 		{"Login failed: Server=db;Password=Gr4vel-Sprocket;", "Login failed: Server=db;Password=another one;"},
 		{"Cannot reach 10.0.0.7:5432", "Cannot reach 192.168.12.1:15432"},
 		{"Cannot reach smtp.example.com"},
+		{"No customer cus_Q8zKpLm2Xw9RtA", "No customer cus_NffrFeUfNVaHib"},
+		{"No customer CustomerRepository"},
+		{"Cannot open /tmp/tmpAb3kQz.tmp", "Cannot open /tmp/tmpQwErTy.tmp"},
 		{"订单123失败", "订单98765失败"},
 		{"订单123超时"},
 	}
