@@ -29,7 +29,7 @@ var keywords = newLexicon(map[keyword]string{
 	secureString: "convertto-securestring",
 	userFlag:     "-u --user --proxy-user",
 	echo:         "echo printf",
-	lastArgument: "htpasswd add_user change_password authenticate_user mosquitto_passwd",
+	lastArgument: "htpasswd add_user change_password authenticate_user",
 	oracle:       "sqlplus expdp impdp rman connect conn",
 	account:      "user username login logon account admin administrator sa root authentication authenticating authenticated bind",
 })

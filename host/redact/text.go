@@ -111,11 +111,12 @@ func (sc *scanner) findNamed(from int) {
 		found := len(sc.spans)
 		sc.begin(start, len(s))
 		k := sc.kindOfName(s[:i], start)
-		if sc.at(i) == '(' {
+		switch next := sc.at(i); {
+		case next == '(':
 			sc.call(k, start, i)
-		} else if k != harmless {
+		case k != harmless:
 			sc.afterName(k, start, i)
-		} else if sc.at(i) == '=' && s[start:i] == "value" {
+		case next == '=' && s[start:i] == "value":
 			sc.valueFirst(i)
 		}
 		if k > ambiguous || k == ambiguous && hasSuffixFold(s[:i], "key") {

@@ -70,7 +70,7 @@ func huntLeaks(t *testing.T, s setup, sourceCredentials ...string) {
 		fmt.Sprintf("tracing: {endpoint: %q, headers: {X-Team: %s}}", traces.URL, collectorKey))
 	h := start(t, s)
 	hunt := &leakHunt{t: t, h: h, admin: h.As(adminToken), model: model}
-	hunt.configured = append(sourceCredentials, adminToken, readerToken, rivalToken, modeltest.Key, collectorKey)
+	hunt.configured = append([]string{adminToken, readerToken, rivalToken, modeltest.Key, collectorKey}, sourceCredentials...)
 	// The first is the base64 of a login with a planted password.
 	secrets := slices.Concat([]string{"YW5hOnpxLW5lc3RlZA", `zq-[a-z]+`}, hunt.configured, sampletest.Secrets)
 	hunt.anySecret = regexp.MustCompile(strings.Join(secrets, "|"))
