@@ -2,6 +2,8 @@ package sdk
 
 import (
 	"context"
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -29,8 +31,7 @@ func Serve(p *Plugin) {
 			return grpc.NewServer(append(options,
 				grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes),
 				grpc.MaxSendMsgSize(pluginv1.MaxMessageBytes),
-				// Workers keep their grown stacks, and fixed windows spare a ping per call.
-				grpc.NumStreamWorkers(32),
+				// Fixed windows spare a ping per call.
 				grpc.StaticStreamWindowSize(pluginv1.WindowBytes),
 				grpc.StaticConnWindowSize(pluginv1.WindowBytes),
 			)...)
@@ -87,11 +88,22 @@ func (s *server) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1
 }
 
 func (s *server) Call(stream pluginv1.PluginService_CallServer) error {
-	first, err := stream.Recv()
-	if err != nil {
-		return err
+	for {
+		first, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = s.answer(stream, first.GetStart())
+		}
+		if err != nil {
+			return err
+		}
 	}
-	start := first.GetStart()
+}
+
+// answer runs one call, whose context and host end with it.
+func (s *server) answer(stream pluginv1.PluginService_CallServer, start *pluginv1.Start) error {
 	request := Request{
 		ID: start.GetCallId(), Tool: start.GetTool(), Actor: start.GetActor(), Settings: start.GetSettings(),
 		CatalogRevision: start.GetCatalogRevision(),
@@ -104,15 +116,17 @@ func (s *server) Call(stream pluginv1.PluginService_CallServer) error {
 	}
 
 	host := &remoteHost{stream: stream}
-	result, err := s.plugin.Handle(stream.Context(), request, host)
+	ctx, cancel := context.WithCancel(stream.Context())
+	defer cancel()
+	result, err := s.plugin.Handle(ctx, request, host)
 	host.end()
 	if err != nil {
 		failure := AsError(err)
-		return stream.Send(&pluginv1.PluginMessage{Message: &pluginv1.PluginMessage_Failure{
+		return stream.Send(&pluginv1.PluginMessage{KeepsStream: true, Message: &pluginv1.PluginMessage_Failure{
 			Failure: &pluginv1.Failure{Code: string(failure.Code), Message: wireText(failure.Message)},
 		}})
 	}
-	return stream.Send(&pluginv1.PluginMessage{Message: &pluginv1.PluginMessage_Result{Result: resultToWire(result)}})
+	return stream.Send(&pluginv1.PluginMessage{KeepsStream: true, Message: &pluginv1.PluginMessage_Result{Result: resultToWire(result)}})
 }
 
 func resultToWire(r *RawResult) *pluginv1.Result {

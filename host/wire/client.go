@@ -47,11 +47,14 @@ func (*dispenser) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error {
 }
 
 func (*dispenser) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
-	return &Client{Conn: conn}, nil
+	return &Client{Conn: conn, idle: make(chan *line, maxIdleLines)}, nil
 }
 
 // Client talks to one plugin process.
-type Client struct{ Conn *grpc.ClientConn }
+type Client struct {
+	Conn *grpc.ClientConn
+	idle chan *line
+}
 
 // Describe returns the plugin's manifest, or the reason for refusing it.
 func (c *Client) Describe(ctx context.Context) (sdk.Manifest, error) {
@@ -91,26 +94,14 @@ func (c *Client) Handle(ctx context.Context, request sdk.Request, host sdk.Host)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := pluginv1.NewPluginServiceClient(c.Conn).Call(ctx)
+	last, err := c.converse(ctx, start, func(asked *pluginv1.ServiceRequest) *pluginv1.HostMessage { return answer(ctx, host, asked) })
 	if err != nil {
 		return nil, Broken(ctx, err)
 	}
-	for out := start; ; {
-		// A failed Send says only that the stream has ended; Recv says why.
-		_ = stream.Send(out)
-		in, err := stream.Recv()
-		switch {
-		case err != nil:
-			return nil, Broken(ctx, err)
-		case in.GetFailure() != nil:
-			return nil, &sdk.Error{Code: sdk.Code(in.GetFailure().GetCode()), Message: in.GetFailure().GetMessage()}
-		case in.GetResult() != nil:
-			return resultOf(in.GetResult()), nil
-		}
-		out = answer(ctx, host, in.GetRequest())
+	if failure := last.GetFailure(); failure != nil {
+		return nil, &sdk.Error{Code: sdk.Code(failure.GetCode()), Message: failure.GetMessage()}
 	}
+	return resultOf(last.GetResult()), nil
 }
 
 // Broken explains a failed stream to the caller.

@@ -166,6 +166,7 @@ func describe(catalog *workflow.Catalog, d *workflow.Descriptor, property string
 		Description: sdk.Clip(d.Description, max(allowed.text, 120)),
 		IsBrowsable: d.IsBrowsable, IsTrigger: d.IsTrigger(), IsContainer: d.IsContainer, IsTerminal: d.IsTerminal,
 		Outcomes: first(outcomes, max(allowed.properties, 1)), DynamicOutcomes: first(d.DynamicOutcomes(), allowed.options), Syntaxes: catalog.Syntaxes,
+		Inputs: make([]input, 0, len(d.Inputs)),
 	}
 	if allowed.properties >= briefNames {
 		out.Constraints, out.Example = constraints(d), example(catalog, d)

@@ -756,7 +756,9 @@ type PluginMessage struct {
 	//	*PluginMessage_Request
 	//	*PluginMessage_Result
 	//	*PluginMessage_Failure
-	Message       isPluginMessage_Message `protobuf_oneof:"message"`
+	Message isPluginMessage_Message `protobuf_oneof:"message"`
+	// With a Result or a Failure: the plugin leaves the stream open, and the host may send another Start on it.
+	KeepsStream   bool `protobuf:"varint,4,opt,name=keeps_stream,json=keepsStream,proto3" json:"keeps_stream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -823,6 +825,13 @@ func (x *PluginMessage) GetFailure() *Failure {
 		}
 	}
 	return nil
+}
+
+func (x *PluginMessage) GetKeepsStream() bool {
+	if x != nil {
+		return x.KeepsStream
+	}
+	return false
 }
 
 type isPluginMessage_Message interface {
@@ -1178,11 +1187,12 @@ const file_weaver_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bsettings\x18\x05 \x01(\fR\bsettings\x12)\n" +
 	"\x10catalog_revision\x18\x06 \x01(\tR\x0fcatalogRevision\x12\x1b\n" +
 	"\tmax_items\x18\a \x01(\x03R\bmaxItems\x12\x1b\n" +
-	"\tmax_bytes\x18\b \x01(\x03R\bmaxBytes\"\xc3\x01\n" +
+	"\tmax_bytes\x18\b \x01(\x03R\bmaxBytes\"\xe6\x01\n" +
 	"\rPluginMessage\x12<\n" +
 	"\arequest\x18\x01 \x01(\v2 .weaver.plugin.v1.ServiceRequestH\x00R\arequest\x122\n" +
 	"\x06result\x18\x02 \x01(\v2\x18.weaver.plugin.v1.ResultH\x00R\x06result\x125\n" +
-	"\afailure\x18\x03 \x01(\v2\x19.weaver.plugin.v1.FailureH\x00R\afailureB\t\n" +
+	"\afailure\x18\x03 \x01(\v2\x19.weaver.plugin.v1.FailureH\x00R\afailure\x12!\n" +
+	"\fkeeps_stream\x18\x04 \x01(\bR\vkeepsStreamB\t\n" +
 	"\amessage\"Y\n" +
 	"\x0eServiceRequest\x123\n" +
 	"\aservice\x18\x01 \x01(\x0e2\x19.weaver.plugin.v1.ServiceR\aservice\x12\x12\n" +

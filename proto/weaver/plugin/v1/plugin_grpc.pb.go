@@ -35,7 +35,8 @@ type PluginServiceClient interface {
 	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*Manifest, error)
 	// Call runs one tool or resolves one attachment. The host sends a Start. The plugin
 	// then asks for host services, one at a time, and ends with a Result or a Failure.
-	// The stream is the call's only handle to the host, so none can be forged or kept.
+	// The host answers only for the call that is under way on the stream, so there is no
+	// handle to forge or keep. It cancels a call by ending the stream.
 	Call(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[HostMessage, PluginMessage], error)
 }
 
@@ -80,7 +81,8 @@ type PluginServiceServer interface {
 	Describe(context.Context, *DescribeRequest) (*Manifest, error)
 	// Call runs one tool or resolves one attachment. The host sends a Start. The plugin
 	// then asks for host services, one at a time, and ends with a Result or a Failure.
-	// The stream is the call's only handle to the host, so none can be forged or kept.
+	// The host answers only for the call that is under way on the stream, so there is no
+	// handle to forge or keep. It cancels a call by ending the stream.
 	Call(grpc.BidiStreamingServer[HostMessage, PluginMessage]) error
 	mustEmbedUnimplementedPluginServiceServer()
 }
