@@ -56,7 +56,7 @@ func (t *Tenant) incidentsMatching(scope Scope, q sdk.IncidentQuery) timeline {
 	case q.InstanceID != "":
 		l.byTime, l.byWorkflow = incidentsByInstance, incidentsByInstance
 	case text != "":
-		l.byTime, l.readsText = "index_incidents_about", true
+		l.byTime, l.prefersTime = "index_incidents_about", true
 	}
 	return l
 }

@@ -78,6 +78,6 @@ func (t *Tenant) runsMatching(scope Scope, q sdk.InstanceQuery) timeline {
 		c, l.byTime, l.byWorkflow = c.and(unusual), "index_instances_unusual", "index_instances_unusual_definition"
 	}
 	text := searchText(q.Query)
-	l.conditions, l.readsText = c.andContains("folded_about", text), text != ""
+	l.conditions, l.prefersTime = c.andContains("folded_about", text), text != ""
 	return l
 }

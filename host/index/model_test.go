@@ -280,3 +280,37 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 		check()
 	})
 }
+
+// There are more incidents than the index reads at once, and a run whose incidents share one time lies across each cut.
+func TestTrendsCountEveryIncidentOfALargeScope(t *testing.T) {
+	t.Parallel()
+	const runs, each, workflows = 70, 70, 60
+	dir := t.TempDir()
+	var all []string
+	for n := range runs {
+		incident := fmt.Sprintf(`{"activityId":"save","message":"Boom.","timestamp":%q}`, epoch.Add(time.Duration(n)*time.Hour).Format(time.RFC3339))
+		writeFile(t, dir, fmt.Sprintf("instances/%d.json", n), fmt.Sprintf(`{"id":"run-%d","definitionId":"w%d","version":1,"status":"Finished",
+			"updatedAt":"2026-03-09T00:00:00Z","workflowState":{"incidents":[%s]}}`, n, n%workflows, strings.Repeat(incident+",", each-1)+incident))
+		all = append(all, fmt.Sprint("w", n%workflows))
+	}
+	storetest.Each(t, func(t *testing.T, dsn string) {
+		h := startFolder(t, dsn, dir, setup{})
+		for _, c := range []struct {
+			scope           index.Scope
+			runs, workflows int
+		}{
+			{everything, runs, workflows},
+			{index.Scope{Allowed: all[:55]}, 65, 55},
+			{index.Scope{Fenced: true, Definitions: all[:40], Instances: []string{"run-1", "run-59"}}, 51, 41},
+		} {
+			trend := must(h.Trends(t.Context(), c.scope, sdk.IncidentQuery{})).Items[0]
+			inBuckets := 0
+			for _, bucket := range trend.Histogram {
+				inBuckets += bucket.Count
+			}
+			equal(t, "incidents, those in the histogram, faulted runs, runs and workflows",
+				[]int{trend.Count, inBuckets, trend.Instances, trend.Runs, trend.WorkflowCount}, []int{c.runs * each, c.runs * each, c.runs, c.runs, c.workflows})
+			equal(t, "the most affected", trend.Workflows[0], sdk.TrendWorkflow{DefinitionID: "w0", Count: 2 * each, Versions: []int{1}, ActivityIDs: []string{"save"}})
+		}
+	})
+}

@@ -157,7 +157,10 @@ type incidentRow struct {
 }
 
 func (t *Tenant) incidentRows(incidents []sdk.Incident, run instanceRow) ([]incidentRow, error) {
-	rows := make([]incidentRow, len(incidents))
+	rows, alike := make([]incidentRow, len(incidents)), map[string]int{}
+	for _, incident := range incidents {
+		alike[incident.Fingerprint]++
+	}
 	for i, incident := range incidents {
 		about := []string{incident.ActivityType, incident.Message, incident.ExceptionType, incident.ExceptionMessage}
 		for e := incident.Exception; e != nil; e = e.InnerException {
@@ -171,7 +174,7 @@ func (t *Tenant) incidentRows(incidents []sdk.Incident, run instanceRow) ([]inci
 		}
 		f := fact{
 			fingerprint: incident.Fingerprint, happened: cmp.Or(nanos(incident.Timestamp), run.Updated), version: run.Version,
-			definitionID: run.DefinitionID, activityID: clean(clip(incident.ActivityID)), id: clean(incident.ID), ofRun: len(incidents),
+			definitionID: run.DefinitionID, activityID: clean(clip(incident.ActivityID)), id: clean(incident.ID), ofRun: alike[incident.Fingerprint],
 		}
 		rows[i] = incidentRow{
 			Tenant: t.key, ID: f.id, InstanceID: run.ID, DefinitionID: f.definitionID, ActivityID: f.activityID,

@@ -10,7 +10,7 @@ import (
 
 // schemaVersion changes with the tables and with the meaning of anything in them, fingerprints
 // included. An index of another version is dropped and filled again.
-const schemaVersion = 3
+const schemaVersion = 4
 
 // tenantTables hold the rows of tenants, each under the key in its tenant column. Beside each are
 // the columns that complete its primary key.
@@ -45,10 +45,6 @@ CREATE TABLE index_instances (
 CREATE UNIQUE INDEX index_instances_id ON index_instances (tenant, id);
 CREATE INDEX index_instances_definition ON index_instances (tenant, definition_id, updated, id, version, status, sub_status, incident_count);
 CREATE INDEX index_instances_correlation ON index_instances (tenant, correlation_id, updated, id) WHERE correlation_id <> '';
-CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id)
-	WHERE ` + unusual + `;
-CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, definition_id, updated, id, status, sub_status, incident_count)
-	WHERE ` + unusual + `;
 
 CREATE TABLE index_incidents (
 	tenant BIGINT, id TEXT, instance_id TEXT, definition_id TEXT, activity_id TEXT, fingerprint TEXT, happened BIGINT,
@@ -75,6 +71,10 @@ const unusual = `(status <> 'Finished' OR sub_status <> 'Finished' OR incident_c
 // columns. PostgreSQL moves long values out of the row by itself, and cannot index them.
 const (
 	sqliteIndexes = `
+CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id, folded_about)
+	WHERE ` + unusual + `;
+CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, definition_id, updated, id, status, sub_status, incident_count, folded_about)
+	WHERE ` + unusual + `;
 CREATE INDEX index_definitions_about ON index_definitions (tenant, definition_id, slot, is_published, stamp, revision, folded_name, folded_about);
 CREATE INDEX index_definitions_terms ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_terms, routes);
 CREATE INDEX index_definitions_texts ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_texts);
@@ -82,6 +82,10 @@ CREATE INDEX index_incidents_facts ON index_incidents (tenant, happened, id, def
 CREATE INDEX index_incidents_definition ON index_incidents (tenant, definition_id, happened, id, activity_id, fingerprint, fact);
 CREATE INDEX index_incidents_about ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, fact, folded_about);`
 	postgresIndexes = `
+CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id)
+	WHERE ` + unusual + `;
+CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, definition_id, updated, id, status, sub_status, incident_count)
+	WHERE ` + unusual + `;
 CREATE INDEX index_incidents_facts ON index_incidents (tenant, happened, id);
 CREATE INDEX index_incidents_definition ON index_incidents (tenant, definition_id, happened, id);`
 )

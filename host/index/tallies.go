@@ -121,15 +121,6 @@ func (c *runCount) ranBefore(version int) bool { return c.runs > 0 && c.oldestVe
 // runCounts are the workflows to count, by definition id.
 type runCounts map[string]*runCount
 
-func (c runCounts) want(definitionID string) *runCount {
-	count := c[definitionID]
-	if count == nil {
-		count = &runCount{}
-		c[definitionID] = count
-	}
-	return count
-}
-
 // countRuns counts the runs that the wanted workflows have within a reach.
 func (t *Tenant) countRuns(db *gorm.DB, r reach, wanted runCounts) error {
 	if len(wanted) == 0 {

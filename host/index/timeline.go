@@ -16,7 +16,7 @@ const (
 	incidentsByInstance = "index_incidents_instance"
 )
 
-// fewWorkflows is the most for which it pays to look up the text of each of their rows, which the index by workflow lacks.
+// fewWorkflows is the most for which it pays to read the index by workflow when that lacks the rows' text or order.
 const fewWorkflows = 50
 
 // mostSkipped bounds the rows that are read only to be passed over. A cursor costs the same at any depth.
@@ -42,7 +42,8 @@ type timeline struct {
 
 	reach      reach
 	conditions fragment
-	readsText  bool
+	// prefersTime says that the index by time is the better one for more than a few workflows.
+	prefersTime bool
 }
 
 // rows selects columns of the rows within a span. The two parts of a reach are read apart, each by its own index.
@@ -52,7 +53,7 @@ func (l timeline) rows(columns string, within span) fragment {
 			and(l.timeColumn+" BETWEEN ? AND ?", within.from, within.to).append(l.conditions)
 	}
 	r, index := l.reach, l.byTime
-	if !r.workflows.all && (!l.readsText || len(r.workflows.ids) <= fewWorkflows) {
+	if !r.workflows.all && (!l.prefersTime || len(r.workflows.ids) <= fewWorkflows) {
 		index = l.byWorkflow
 	}
 	rows := part(index).andIn("definition_id", r.workflows)
@@ -64,6 +65,32 @@ func (l timeline) rows(columns string, within span) fragment {
 		return runs
 	}
 	return rows.then(" UNION ALL ").append(runs).and("definition_id NOT IN ?", r.workflows.ids)
+}
+
+// orderedParts splits a timeline into parts that can each be read in the order of time without a large sort.
+func (l timeline) orderedParts() (parts []timeline) {
+	r := l.reach
+	l.prefersTime = true
+	add := func(part reach, conditions fragment) {
+		l.reach, l.conditions = part, conditions
+		parts = append(parts, l)
+	}
+	conditions := l.conditions
+	if r.workflows.all || len(r.workflows.ids) > fewWorkflows {
+		add(reach{workflows: r.workflows, span: r.span}, conditions)
+	} else {
+		for _, id := range r.workflows.ids {
+			add(reach{workflows: setOf(id), span: r.span}, conditions)
+		}
+	}
+	if len(r.runs) == 0 {
+		return parts
+	}
+	if len(r.workflows.ids) > 0 {
+		conditions = conditions.and("definition_id NOT IN ?", r.workflows.ids)
+	}
+	add(reach{runs: r.runs, runsOf: r.runsOf, span: r.span}, conditions)
+	return parts
 }
 
 // count counts the rows in the spans, and stops once it has reached most.

@@ -3,8 +3,6 @@ package index
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"gorm.io/gorm"
 
@@ -19,21 +17,15 @@ func (t *Tenant) Trends(ctx context.Context, scope Scope, q sdk.IncidentQuery) (
 	}
 	var trends sdk.Page[sdk.Trend]
 	err = t.index.read(ctx, func(db *gorm.DB) error {
-		incidents := t.incidentsMatching(scope, q)
-		faults, err := readFaults(db, incidents)
-		if err != nil {
+		incidents, counted := t.incidentsMatching(scope, q), newCensus()
+		if err := eachFact(db, incidents, counted.add); err != nil {
 			return err
 		}
-		page, _ := sdk.PageOf(faults, q.Paging, pageSize(q.Paging)) // The paging was checked above.
-		runs := runCounts{}
-		for _, f := range page.Items {
-			f.countWorkflows(runs)
-		}
-		if err := t.countRuns(db, incidents.reach, runs); err != nil {
+		faults, _ := sdk.PageOf(counted.ranking(), q.Paging, pageSize(q.Paging)) // The paging was checked above.
+		trends = sdk.Page[sdk.Trend]{Total: faults.Total, Cursor: faults.Cursor}
+		trends.Items, err = counted.trends(faults.Items, func(runs runCounts) error { return t.countRuns(db, incidents.reach, runs) })
+		if len(trends.Items) == 0 {
 			return err
-		}
-		if trends = sdk.MapPage(page, (*fault).trend); len(trends.Items) == 0 {
-			return nil
 		}
 		if q.InstanceID != "" || q.ActivityID != "" || q.Query != "" {
 			if err := t.checkBeginnings(db, scope, q.TimeRange, trends.Items); err != nil {
@@ -43,23 +35,6 @@ func (t *Tenant) Trends(ctx context.Context, scope Scope, q sdk.IncidentQuery) (
 		return t.addMessages(db, trends.Items)
 	})
 	return trends, err
-}
-
-func readFaults(db *gorm.DB, incidents timeline) ([]*fault, error) {
-	byFingerprint := map[string]*fault{}
-	facts, err := readFacts(db, incidents)
-	for i := range facts {
-		incident := &facts[i]
-		f := byFingerprint[incident.fingerprint]
-		if f == nil {
-			f = &fault{}
-			byFingerprint[incident.fingerprint] = f
-		}
-		f.add(incident)
-	}
-	return slices.SortedFunc(maps.Values(byFingerprint), func(a, b *fault) int {
-		return cmp.Or(len(b.facts)-len(a.facts), cmp.Compare(b.last.happened, a.last.happened), cmp.Compare(a.last.fingerprint, b.last.fingerprint))
-	}), err
 }
 
 // checkBeginnings withdraws "began with" where an earlier version had the fault in incidents that the query filtered out.
@@ -78,13 +53,11 @@ func (t *Tenant) checkBeginnings(db *gorm.DB, scope Scope, times sdk.TimeRange, 
 		return nil
 	}
 	scope.Allowed = ids // They came from within the scope.
-	facts, err := readFacts(db, t.incidentsMatching(scope, sdk.IncidentQuery{TimeRange: times}))
-	for _, incident := range facts {
+	return eachFact(db, t.incidentsMatching(scope, sdk.IncidentQuery{TimeRange: times}), func(incident *fact) {
 		if since := claims[[2]string{incident.fingerprint, incident.definitionID}]; since != nil && incident.version < *since {
 			*since = 0
 		}
-	}
-	return err
+	})
 }
 
 // addMessages describes each trend by its latest incident.
@@ -104,35 +77,29 @@ func (t *Tenant) addMessages(db *gorm.DB, trends []sdk.Trend) error {
 // The incident comes from the view, and is counted even if the index has not caught up with it.
 func (t *Tenant) Recurrence(ctx context.Context, scope Scope, incident sdk.Incident) (*sdk.Recurrence, error) {
 	incidents := t.incidentsMatching(scope, sdk.IncidentQuery{DefinitionID: incident.DefinitionID, Fingerprint: incident.Fingerprint})
-	runs := runCounts{}
-	workflow := runs.want(clean(incident.DefinitionID))
-	var facts []fact
-	err := t.index.read(ctx, func(db *gorm.DB) (err error) {
-		facts, err = readFacts(db, incidents)
-		return cmp.Or(err, t.countRuns(db, incidents.reach, runs))
+	own := fact{happened: nanos(incident.Timestamp), version: incident.Version, id: clean(incident.ID)}
+	var f fault
+	var runs runCount
+	since, ownRun, indexed := 0, runOf(own.id), false
+	add := func(found *fact) {
+		if runOf(found.id) == ownRun {
+			found.ofRun, indexed = 0, indexed || found.id == own.id // The index may not know all the run's incidents yet.
+		}
+		if f.add(found); f.incidents == 1 || found.version < since {
+			since = found.version
+		}
+	}
+	err := t.index.read(ctx, func(db *gorm.DB) error {
+		return cmp.Or(eachFact(db, incidents, add), t.countRuns(db, incidents.reach, runCounts{clean(incident.DefinitionID): &runs}))
 	})
 	if err != nil {
 		return nil, err
 	}
-	own := fact{happened: nanos(incident.Timestamp), version: incident.Version, id: clean(incident.ID)}
-	if incidents.reach.holds(clean(incident.DefinitionID), own.instanceID(), own.happened) && !slices.ContainsFunc(facts, func(f fact) bool { return f.id == own.id }) {
-		facts = append(facts, own)
+	if !indexed && incidents.reach.holds(clean(incident.DefinitionID), ownRun, own.happened) {
+		add(&own)
 	}
-	if len(facts) == 0 {
-		return &sdk.Recurrence{Runs: workflow.runs}, nil
-	}
-	var f fault
-	since, ownRun := facts[0].version, own.instanceID()
-	for i := range facts {
-		if facts[i].instanceID() == ownRun {
-			facts[i].ofRun = 0 // The index may not know all its incidents yet.
-		}
-		f.add(&facts[i])
-		since = min(since, facts[i].version)
-	}
-	instances := f.instances()
 	return &sdk.Recurrence{
-		Count: len(facts), Instances: instances, Runs: max(workflow.runs, instances),
-		FirstSeen: timeOf(f.first.happened), LastSeen: timeOf(f.last.happened), SinceVersion: since, BeganWithVersion: workflow.ranBefore(since),
+		Count: f.incidents, Instances: f.instances(), Runs: max(runs.runs, f.instances()),
+		FirstSeen: timeOf(f.first), LastSeen: timeOf(f.last), SinceVersion: since, BeganWithVersion: runs.ranBefore(since),
 	}, nil
 }

@@ -146,6 +146,7 @@ func (e estate) survey(b *testing.B) (tools []*toolTimes, memory float64) {
 			tools = append(tools, &toolTimes{tool: c.tool})
 		}
 		t := tools[len(tools)-1]
+		cpu := cpuTime(b, e.host.Process.Pid)
 		routes := interleave(b, howMany(20, 5), c.overREST(e.client), c.overMCP(e.client), c.inChat(e.client, e.model))
 		for i, route := range routes {
 			t.byRoute[i] = append(t.byRoute[i], route...)
@@ -156,7 +157,8 @@ func (e estate) survey(b *testing.B) (tools []*toolTimes, memory float64) {
 		}
 		memory = max(memory, megabytes(b, "Pss_Anon:", e.host.Process.Pid))
 		if testing.Verbose() {
-			fmt.Printf("%v: %s %s: least, median and p95 %s; %.0f MB\n", e, c.tool, c.kind, millis(all[0], all.median(), all.p95()), memory)
+			cpu = (cpuTime(b, e.host.Process.Pid) - cpu) / time.Duration(len(all)) // With the warm-up's and the sync's.
+			fmt.Printf("%v: %s %s: least, median and p95 %s; %s of CPU; %.0f MB\n", e, c.tool, c.kind, millis(all[0], all.median(), all.p95()), millis(cpu), memory)
 		}
 	}
 	same(b, "tools that are timed", len(tools), len(e.Get("/ai/tools").OK().List()))
