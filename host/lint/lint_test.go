@@ -11,6 +11,8 @@ import (
 
 	"github.com/weaver/weaver/configs/sampletest"
 	"github.com/weaver/weaver/host/lint"
+	"github.com/weaver/weaver/sdk/jsontree"
+	"github.com/weaver/weaver/sdk/testenv"
 )
 
 const catalog = `[{"typeName": "Elsa.HttpEndpoint", "kind": "Trigger", "inputs": [{"name": "Path", "typeName": "String"}]},
@@ -144,6 +146,23 @@ func TestSampleWorkspaceHasOnlyItsMissingActivity(t *testing.T) {
 	for _, f := range run(t, lint.Options{}, sampletest.Dir(t)).Files {
 		if f.Valid == strings.Contains(f.Path, "fax-supplier") {
 			t.Errorf("%+v", f)
+		}
+	}
+}
+
+func TestRealFilesTogetherHaveOnlyTheirListedErrors(t *testing.T) {
+	expected, err := jsontree.Parse(testenv.ReadFile(t, testenv.ElsaData(t, "workflows.expected.json")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report := run(t, lint.Options{Activities: testenv.ElsaData(t, "activity-descriptors.json")}, testenv.ElsaData(t, "workflows"))
+	if len(report.Files) != len(expected.Members) {
+		t.Fatalf("%d of %d files were checked", len(report.Files), len(expected.Members))
+	}
+	for _, f := range report.Files {
+		listed := expected.Get(filepath.Base(f.Path))
+		if isSound := len(listed.Get("defects").List())+len(listed.Get("typesNotInCatalog").List()) == 0; f.Valid != isSound {
+			t.Errorf("%s: valid is %v, with %+v", f.Path, f.Valid, f.Diagnostics)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
 )
 
@@ -165,4 +166,14 @@ func TestRenamingAVariableRewritesTheScriptsThatNameIt(t *testing.T) {
 			"outer.text.expression.value": strconv.Quote(c.after), "shadowed.text.expression.value": strconv.Quote(c.before),
 		})
 	}
+}
+
+func TestAVariableThatAMissingActivityUsesKeepsItsName(t *testing.T) {
+	doc := awkward(t)
+	at(doc, "fax").Set("originalActivityJson", jsontree.NewString(`{"id": "fax", "to": {"expression": {"type": "JavaScript", "value": "getOrder().fax"}}}`))
+	_, err := workflow.Edit(doc, operations(t, `{"op": "renameVariable", "name": "Order", "newName": "Sale"}`), sampleCatalog(t))
+	if err == nil || !strings.Contains(err.Error(), `activity "fax" uses the variable`) {
+		t.Errorf("got %v", err)
+	}
+	cleanEdit(t, doc, operations(t, `{"op": "renameVariable", "name": "Key", "newName": "Pin"}`), sampleCatalog(t))
 }

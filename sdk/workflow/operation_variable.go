@@ -129,7 +129,21 @@ func (r *renaming) inActivity(activity *jsontree.Node) {
 			r.inScript(in.Value, strings.TrimPrefix(typeName, "Elsa.Run"))
 		}
 	}
+	r.refuseInOriginal(stored)
 	eachChild(activity, func(child, _ *jsontree.Node) { r.inActivity(child) })
+}
+
+// refuseInOriginal fails the renaming if a script in an activity that is not installed would need it.
+func (r *renaming) refuseInOriginal(stored *jsontree.Node) {
+	// Decoding gives a copy, so trying the renaming on it changes nothing.
+	eachObject(DecodedValue(stored.Get(originalKey)), func(object *jsontree.Node) {
+		if syntax, script := object.Get("type").Str(), object.Get("value"); script.Is(jsontree.String) && (Expression{Syntax: syntax}).isCode() {
+			before := script.Text
+			if r.inScript(script, syntax); script.Text != before {
+				r.err = fmt.Errorf("a script in activity %q uses the variable, and cannot change while the activity's type is not installed", stored.Get("id").Str())
+			}
+		}
+	})
 }
 
 func (r *renaming) inName(name *jsontree.Node) {
