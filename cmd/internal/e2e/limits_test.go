@@ -137,12 +137,14 @@ func TestOneTenantsFloodStarvesNoOther(t *testing.T) {
 			next.ServeHTTP(w, r)
 		})()
 		var calls sync.WaitGroup
-		var refused atomic.Int32
+		var refused, ended atomic.Int32
 		for n := range maxRequests + 10 {
 			request := acme.Request(http.MethodPost, "/ai/tools/workflows.getDefinition/invoke", fmt.Sprintf(`{"arguments":{"definitionId":"w%d"}}`, n))
 			calls.Go(func() {
 				if r, _ := acme.Try(request); r.Status == http.StatusTooManyRequests {
 					refused.Add(1)
+				} else {
+					ended.Add(1)
 				}
 			})
 		}
@@ -153,6 +155,7 @@ func TestOneTenantsFloodStarvesNoOther(t *testing.T) {
 		for range 20 {
 			globex.Invoke("workflows.search", `{}`).OK()
 		}
+		same(t, "calls of acme that ended first", ended.Load(), 0)
 	})
 
 	t.Run("calls that keep the audit writing", func(t *testing.T) {
