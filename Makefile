@@ -27,12 +27,13 @@ test: ## Run all tests with the race detector
 
 bench: bench-speed bench-parts ## Measure all that docs/performance.md reports
 
-# PART=floor picks rows of the table, and BENCHFLAGS=-quick makes fewer calls.
+# PART='floor|peer' picks rows of the table, and BENCHFLAGS=-quick makes fewer calls.
 bench-speed: $(PEER)
-	go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/$(PART)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
+	go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/($(PART))' -benchtime 1x -timeout 1h $(BENCHFLAGS)
 
 bench-parts:
-	go test -p 1 -run '^$$' -bench 'Workflows|ServeAfterKill|FirstToken' ./host/redact ./cmd/internal/e2e
+	go test -run '^$$' -bench Workflows -cpu 1 ./host/redact
+	go test -run '^$$' -bench 'ServeAfterKill|FirstToken' ./cmd/internal/e2e
 	go test -p 1 -run '^$$' -bench 'ConcurrentTurns|FirstSync' -benchtime 1x ./cmd/internal/e2e ./host/source/elsa
 
 # The peer's own choice of better-sqlite3 needs a later Node.js than 20, and without it the peer is slower.

@@ -126,6 +126,24 @@ func megabytes(b *testing.B, field string, root int) (total float64) {
 	return total
 }
 
+// A footprint is PSS in megabytes. What is not private is mostly pages of programs, which the system can drop.
+type footprint struct{ total, private float64 }
+
+func (f footprint) String() string {
+	return fmt.Sprintf("%.0f MB, of which %.0f private", f.total, f.private)
+}
+
+type footprints []footprint
+
+func (f *footprints) add(b *testing.B, root int) {
+	*f = append(*f, footprint{megabytes(b, "Pss:", root), megabytes(b, "Pss_Anon:", root)})
+}
+
+func (f footprints) median() footprint {
+	slices.SortFunc(f, func(x, y footprint) int { return cmp.Compare(x.total, y.total) })
+	return f[len(f)/2]
+}
+
 func millis(times ...time.Duration) string {
 	var parts []string
 	for _, t := range times {

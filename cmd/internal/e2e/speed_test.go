@@ -103,7 +103,7 @@ func (s *scorecard) againstThePeer(b *testing.B) {
 
 // start runs one program at a time, since PSS divides the pages that two of them share. Each host has a new data folder.
 func (s *scorecard) start(b *testing.B) {
-	var ourMemory, theirMemory []float64
+	var ourMemory, theirMemory footprints
 	search := errand{"activities.search", func(int) (string, string) { return `{"query":"http"}`, `"Elsa.HttpEndpoint"` }}
 	times := interleave(b, howMany(7, 2), func(n int) (time.Duration, error) {
 		h := prepare(b, setup{Config: []string{asServed, enableProposals}})
@@ -115,7 +115,7 @@ func (s *scorecard) start(b *testing.B) {
 		interleave(b, 10, search.overREST(c), validateSteps(100).overREST(c))
 		c.Invoke("workflows.getDefinition", `{"definitionId":"order-intake"}`).Item()
 		c.Invoke("instances.diagnose", `{"instanceId":"order-1056"}`).Item()
-		ourMemory = append(ourMemory, megabytes(b, "Pss:", h.Process.Pid))
+		ourMemory.add(b, h.Process.Pid)
 		return took, err
 	}, func(n int) (time.Duration, error) {
 		began := time.Now()
@@ -124,13 +124,11 @@ func (s *scorecard) start(b *testing.B) {
 		_, err := searchNodes.ofPeer(peer)(n)
 		took := time.Since(began)
 		interleave(b, 10, searchNodes.ofPeer(peer), validateNodes(100).ofPeer(peer))
-		theirMemory = append(theirMemory, megabytes(b, "Pss:", peer.Process.Pid))
+		theirMemory.add(b, peer.Process.Pid)
 		return took, err
 	})
-	slices.Sort(ourMemory)
-	slices.Sort(theirMemory)
-	ours, theirs := ourMemory[len(ourMemory)/2], theirMemory[len(theirMemory)/2]
-	s.atMost(0.5, ours/theirs, "Host and four plugins, memory (PSS)", fmt.Sprintf("%.0f MB", ours), fmt.Sprintf("peer %.0f MB", theirs))
+	ours, theirs := ourMemory.median(), theirMemory.median()
+	s.atMost(0.5, ours.total/theirs.total, "Host and four plugins, memory (PSS)", ours.String(), "peer "+theirs.String())
 	s.atMost(0.5, float64(times[0].median())/float64(times[1].median()), "The same, time to first answer", millis(times[0].median()), "peer "+millis(times[1].median()))
 }
 

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 
 	"github.com/gin-gonic/gin"
 	"github.com/hashicorp/go-hclog"
@@ -84,6 +85,7 @@ func commit(path string, records chan record) {
 	db.SetMaxOpenConns(1)
 	must(db.Exec("CREATE TABLE calls (id INTEGER PRIMARY KEY, body BLOB)"))
 	for first := range records {
+		runtime.Gosched() // As in Weaver, calls that are ready to run get to join the group.
 		group := []record{first}
 		for range len(records) {
 			group = append(group, <-records)
