@@ -47,7 +47,7 @@ type leakHunt struct {
 	model *modeltest.Server
 	// configured are Weaver's own credentials.
 	configured []string
-	anySecret  *regexp.Regexp
+	secrets    []string
 }
 
 func TestNoSecretGetsOut(t *testing.T) {
@@ -72,8 +72,7 @@ func huntLeaks(t *testing.T, s setup, sourceCredentials ...string) {
 	hunt := &leakHunt{t: t, h: h, admin: h.As(adminToken), model: model}
 	hunt.configured = append([]string{adminToken, readerToken, rivalToken, modeltest.Key, collectorKey}, sourceCredentials...)
 	// The first is the base64 of a login with a planted password.
-	secrets := slices.Concat([]string{"YW5hOnpxLW5lc3RlZA", `zq-[a-z]+`}, hunt.configured, sampletest.Secrets)
-	hunt.anySecret = regexp.MustCompile(strings.Join(secrets, "|"))
+	hunt.secrets = slices.Concat([]string{"YW5hOnpxLW5lc3RlZA", "zq-"}, hunt.configured, sampletest.Secrets)
 	if onElsa {
 		synced(hunt.admin)
 	}
@@ -101,11 +100,9 @@ func huntLeaks(t *testing.T, s setup, sourceCredentials ...string) {
 func (l *leakHunt) search(where, text string, proofs ...string) {
 	l.t.Helper()
 	contains(l.t, text, proofs...)
-	reported := map[string]bool{}
-	for _, at := range l.anySecret.FindAllStringIndex(text, -1) {
-		if secret := text[at[0]:at[1]]; !reported[secret] {
-			reported[secret] = true
-			l.t.Errorf("%s is in %s: %q", secret, where, text[max(at[0]-60, 0):min(at[1]+20, len(text))])
+	for _, secret := range l.secrets {
+		if at := strings.Index(text, secret); at >= 0 {
+			l.t.Errorf("%s is in %s: %q", secret, where, text[max(at-60, 0):min(at+60, len(text))])
 		}
 	}
 }
@@ -220,13 +217,11 @@ func (l *leakHunt) turn(m message, proofs ...string) *stream {
 	l.search("the replay", l.admin.Events(turn.ID(), 0).All().String())
 	l.reply(l.admin.Get("/ai/conversations/" + turn.ID())).OK()
 	for _, request := range l.model.Requests() {
-		l.search("a request to the model", ownWords.ReplaceAllString(request.Body, ""))
+		// Within a turn, a provider sends the model its own words back.
+		l.search("a request to the model", strings.ReplaceAll(request.Body, "zq-model", ""))
 	}
 	return turn
 }
-
-// ownWords matches the secret that the model itself wrote, which its provider may send back to it within the turn.
-var ownWords = regexp.MustCompile(`zq-model\w*`)
 
 func (l *leakHunt) chat() {
 	reads := modeltest.Say()
