@@ -1,6 +1,7 @@
 BUF := npx --yes @bufbuild/buf@1.76.0
-GOLANGCI_LINT := .tools/golangci-lint
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT_DIR := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+GOLANGCI_LINT := $(GOLANGCI_LINT_DIR)/bin/golangci-lint
 PEER := .tools/peer/node_modules/n8n-mcp
 
 .PHONY: build run dist test bench bench-speed bench-parts lint generate console clean
@@ -46,8 +47,13 @@ lint: $(GOLANGCI_LINT)
 	go vet ./...
 	$(GOLANGCI_LINT) run
 
+# conda-forge's build saves the minutes that compiling the linter takes.
 $(GOLANGCI_LINT):
-	GOFLAGS= GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(GOLANGCI_LINT_DIR) --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION)
+else
+	GOFLAGS= GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 generate: ## Regenerate the plugin protocol's code; needs Node.js
 	cd proto && $(BUF) generate
