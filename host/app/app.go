@@ -39,6 +39,7 @@ type App struct {
 	config      config.Live
 	logRedactor atomic.Pointer[redact.Redactor]
 	listener    net.Listener
+	db          *store.DB
 	api         api.Server
 	ready       atomic.Bool
 
@@ -67,6 +68,23 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	}
 	a.adopt(cfg)
 
+	if err := a.openRegistry(ctx, cfg, func() error { return a.openData(ctx, cfg) }); err != nil {
+		return err
+	}
+	s := &a.api
+	s.Proposals = &proposal.Service{Config: &a.config, DB: a.db, Audit: s.Audit, Tenants: s.Tenants, Log: a.Log.Named("proposal")}
+	s.Gate = &gate.Gate{Config: &a.config, Registry: s.Registry, Tenants: s.Tenants, Audit: s.Audit, Proposals: s.Proposals}
+	a.openChat(a.db)
+	a.background(s.Proposals.Run)
+	a.background(func(ctx context.Context) {
+		s.Chat.Models.Warm(ctx)
+		a.ready.Store(s.Tenants.WaitReady(ctx) == nil)
+	})
+	return nil
+}
+
+// openData opens the databases and the sources.
+func (a *App) openData(ctx context.Context, cfg *config.Config) error {
 	ring, err := keys.Open(cfg.DataDir, cfg.SecretKey)
 	if err != nil {
 		return err
@@ -75,6 +93,7 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	if err != nil {
 		return err
 	}
+	a.db = db
 	a.onClose(db.Close)
 	if err := db.BindKey(ring.For(keys.Fingerprint)); err != nil {
 		return err
@@ -109,22 +128,7 @@ func (a *App) open(ctx context.Context, cfg *config.Config, logTo io.Writer) err
 	s.Recording = db.Healthy
 	s.Tenants.Index, s.Tenants.Enablement, s.Tenants.RevisionKey = idx, grants, ring.For(keys.Revision)
 	a.onClose(func() error { s.Tenants.Close(); return nil })
-	// Sources are read while plugins start.
-	sources := make(chan error, 1)
-	go func() { sources <- s.Tenants.Configure(cfg) }()
-	if err := errors.Join(a.openRegistry(ctx, cfg), <-sources); err != nil {
-		return err
-	}
-
-	s.Proposals = &proposal.Service{Config: &a.config, DB: db, Audit: log, Tenants: s.Tenants, Log: a.Log.Named("proposal")}
-	s.Gate = &gate.Gate{Config: &a.config, Registry: s.Registry, Tenants: s.Tenants, Audit: log, Proposals: s.Proposals}
-	a.openChat(db)
-	a.background(s.Proposals.Run)
-	a.background(func(ctx context.Context) {
-		s.Chat.Models.Warm(ctx)
-		a.ready.Store(s.Tenants.WaitReady(ctx) == nil)
-	})
-	return nil
+	return s.Tenants.Configure(cfg)
 }
 
 func (a *App) lockDataDir(dir string) error {

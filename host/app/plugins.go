@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -12,7 +13,8 @@ import (
 	"github.com/weaver/weaver/host/registry"
 )
 
-func (a *App) openRegistry(ctx context.Context, cfg *config.Config) error {
+// openRegistry starts the plugins while openData runs, which mostly waits for the disk.
+func (a *App) openRegistry(ctx context.Context, cfg *config.Config, openData func() error) error {
 	changes := pluginChanges{app: a, known: map[string]pluginEvent{}}
 	changes.Lock()
 	defer changes.Unlock()
@@ -20,15 +22,20 @@ func (a *App) openRegistry(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	opened := make(chan error, 1)
+	go func() { opened <- openData() }()
 	plugins, err := registry.New(registry.Options{
 		External: servers,
 		Config:   cfg.PluginsWithPrograms(), WorkDir: filepath.Join(cfg.DataDir, "plugins"), Log: a.Log.Named("plugin"), OnChange: changes.record,
 	})
-	if err != nil {
+	dataErr := <-opened
+	if err == nil {
+		a.onClose(plugins.Close)
+	}
+	if err := errors.Join(dataErr, err); err != nil {
 		return err
 	}
 	a.api.Registry = plugins
-	a.onClose(plugins.Close)
 	for _, plugin := range plugins.Snapshot().Plugins {
 		changes.known[plugin.Name] = a.eventOf(plugin)
 	}
