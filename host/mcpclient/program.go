@@ -40,7 +40,7 @@ func interpreterOf(script string) string {
 	defer file.Close()
 	line, _ := bufio.NewReader(file).ReadSlice('\n') // A binary may have no line.
 	command, isScript := strings.CutPrefix(string(line), "#!")
-	for _, word := range strings.Fields(command) {
+	for word := range strings.FieldsSeq(command) {
 		if isScript && filepath.Base(word) != "env" && !strings.HasPrefix(word, "-") {
 			path, _ := exec.LookPath(word) // Without it, the start fails and says so.
 			return path

@@ -125,7 +125,7 @@ func (r *Registry) watch(watcher *fsnotify.Watcher) {
 	if watcher == nil {
 		watcher = new(fsnotify.Watcher)
 	} else {
-		defer watcher.Close()
+		defer func() { _ = watcher.Close() }()
 	}
 	next := time.NewTimer(rescanInterval)
 	for {

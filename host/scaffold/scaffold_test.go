@@ -54,7 +54,7 @@ func regenerate(t *testing.T) {
 		return string(out)
 	}
 	edit := []string{"mod", "edit", "-module=weaver-plugin-" + placeholder, "-require=" + weaverModule + "@v0.0.0", "-replace=" + weaverModule + "=./" + sdkDir}
-	for _, tool := range strings.Fields(run("list", "-e", "tool")) {
+	for tool := range strings.FieldsSeq(run("list", "-e", "tool")) {
 		edit = append(edit, "-droptool="+tool)
 	}
 	run(edit...)

@@ -26,7 +26,8 @@ func TestTheVendorsGuideWorksAsWritten(t *testing.T) {
 
 	// Nothing can be fetched, and the project is nowhere near this repository.
 	dir := t.TempDir()
-	env := append(weaver(t).Env, "GOPROXY=off", "GOWORK=off", fmt.Sprintf("GOFLAGS=-race=%t", testenv.Races()),
+	env := weaver(t).Env
+	env = append(env, "GOPROXY=off", "GOWORK=off", fmt.Sprintf("GOFLAGS=-race=%t", testenv.Races()),
 		"PATH="+h.Path("plugins")+":"+os.Getenv("PATH"), "WEAVER_URL="+h.URL, "WEAVER_TOKEN="+adminToken)
 	var output string
 	for _, step := range guideStep.FindAllStringSubmatch(string(testenv.ReadFile(t, testenv.Repo(t, "docs", "writing-plugins.md"))), -1) {

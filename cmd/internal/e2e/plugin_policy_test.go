@@ -93,7 +93,7 @@ func TestWhatAToolDeclaresDecidesWhoRunsIt(t *testing.T) {
 	} {
 		caller := h.As(c.token)
 		listed := texts(caller.Get("/ai/tools?tenant="+c.tenant+"&agent="+c.agent).OK().List(), "name")
-		for _, tool := range strings.Fields("risky critical wipe host home scoped quiet loud") {
+		for tool := range strings.FieldsSeq("risky critical wipe host home scoped quiet loud") {
 			want := strings.Contains(c.runs, tool)
 			same(t, c.who+" is offered "+tool, slices.Contains(listed, "shop."+tool), want)
 			r := caller.Post("/ai/tools/shop."+tool+"/invoke?tenant="+c.tenant, fmt.Sprintf(`{"agent": %q, "arguments": {"do": "size", "to": "for %s"}}`, c.agent, tool))
@@ -137,8 +137,7 @@ func BenchmarkServeAfterKill(b *testing.B) {
 	for b.Loop() {
 		pid, began := pluginPID(h, "activities"), time.Now()
 		must(b, syscall.Kill(pid, syscall.SIGKILL))
-		for admin.Invoke("activities.search", `{"query": "email"}`).Status != http.StatusOK && time.Since(began) < patience {
-		}
+		eventually(b, "it serves", func() bool { return admin.Invoke("activities.search", `{"query": "email"}`).Status == http.StatusOK })
 		took := time.Since(began)
 		if worst, total = max(worst, took), total+took; pluginPID(h, "activities") == pid {
 			b.Fatal("the killed process answered")
