@@ -175,7 +175,7 @@ func (m *Models) installed(found *model) error {
 func providersIn(snapshot *registry.Snapshot) string {
 	var names []string
 	for _, plugin := range snapshot.Plugins {
-		if plugin.Kind == sdk.KindProvider && plugin.Unavailable() == "" {
+		if plugin.Kind == sdk.KindProvider && (plugin.State == registry.Starting || plugin.Unavailable() == "") {
 			names = append(names, plugin.Name)
 		}
 	}

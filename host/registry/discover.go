@@ -125,14 +125,15 @@ func (r *Registry) watch(watcher *fsnotify.Watcher) {
 	if watcher == nil {
 		watcher = new(fsnotify.Watcher)
 	} else {
-		defer func() { _ = watcher.Close() }()
+		defer watcher.Close()
 	}
 	next := time.NewTimer(rescanInterval)
 	for {
 		select {
 		case <-r.life.Done():
 			return
-		case <-watcher.Errors:
+		case err := <-watcher.Errors:
+			r.options.Log.Debug("events of a plugin folder were lost; polling makes up for them", "error", err)
 		case event := <-watcher.Events:
 			if strings.HasPrefix(filepath.Base(event.Name), BinaryPrefix) {
 				next.Reset(settleTime)
