@@ -52,6 +52,7 @@ func BenchmarkIndex(b *testing.B) {
 			}
 			slices.Sort(took)
 			b.ReportMetric((cpuTime(b)-cpu).Seconds()*1000/float64(len(took)), "cpu-ms/op")
+			b.ReportMetric(took[0].Seconds()*1000, "least-ms")
 			b.ReportMetric(took[(len(took)*95-1)/100].Seconds()*1000, "p95-ms")
 			b.ReportMetric(float64(server.Requests(elsatest.AnyRoute)-requests)/float64(len(took)), "requests/op")
 		})

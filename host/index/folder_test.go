@@ -168,6 +168,17 @@ func TestAnotherSchemaIsRebuilt(t *testing.T) {
 	})
 }
 
+func TestTheFileHasLargePages(t *testing.T) {
+	t.Parallel()
+	dsn := storetest.SQLite(t)
+	startFolder(t, dsn, t.TempDir(), setup{}).stop()
+	pools := must(store.Connect(dsn, false))
+	defer pools.Close()
+	var size int
+	equal(t, "error", pools.Reader.Raw("PRAGMA page_size").Scan(&size).Error, nil)
+	equal(t, "page size", size, 16384)
+}
+
 func TestDamagedFileIsReplaced(t *testing.T) {
 	t.Parallel()
 	for name, intact := range map[string]int{"from its start": 0, "past its schema": 40 << 12} {

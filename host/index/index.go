@@ -22,6 +22,9 @@ import (
 // File is the name of the SQLite index in the data folder.
 const File = "index.db"
 
+// pageBytes is four times SQLite's default, since a scan makes a system call for each page.
+const pageBytes = 16 << 10
+
 // Index is the database that holds the rows of all tenants.
 type Index struct {
 	dsn      string
@@ -54,6 +57,11 @@ func (x *Index) Close() error {
 }
 
 func (x *Index) connect(ctx context.Context) error {
+	if !x.postgres {
+		if err := store.CreateWithPages(x.dsn, pageBytes); err != nil {
+			return err
+		}
+	}
 	pools, err := store.Connect(x.dsn, false)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 // all of its own. Bits are never cleared, so a sieve can let too much through but never too little.
 const (
 	runsPerSieve = 256
-	sieveBytes   = 2000 // two to a SQLite page
+	sieveBytes   = 2000 // eight to a SQLite page
 )
 
 type sieve struct {
