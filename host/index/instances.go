@@ -10,7 +10,7 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-// Above these numbers a total of runs is a lower bound. Finding text costs more for each match.
+// Above these numbers a total of filtered runs is a lower bound. Finding text costs more for each match.
 const (
 	mostRunsCounted    = 100_000
 	mostMatchesCounted = 1000
@@ -79,5 +79,6 @@ func (t *Tenant) runsMatching(scope Scope, q sdk.InstanceQuery) timeline {
 	}
 	text := searchText(q.Query)
 	l.conditions, l.prefersTime = c.andContains("folded_about", text), text != ""
+	l.tallied = l.conditions.sql == "" && len(l.reach.runs) == 0
 	return l
 }

@@ -5,12 +5,13 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"maps"
+	"math"
 	"slices"
 
 	"gorm.io/gorm"
 )
 
-// Tallies are the roll-up behind "share of runs": how many runs of each version were last updated
+// Tallies are the roll-up behind totals and "share of runs": how many runs of each version were last updated
 // in a bucket of time. A bucket of level 0 lasts about 18 minutes, and one of the next level holds
 // 16 of them, so any range of time is a few dozen buckets and two ragged ends. A bucket is one packed
 // value, because with thousands of workflows a row for each version would save nothing over counting runs.
@@ -121,22 +122,56 @@ func (c *runCount) ranBefore(version int) bool { return c.runs > 0 && c.oldestVe
 // runCounts are the workflows to count, by definition id.
 type runCounts map[string]*runCount
 
+// ends returns the parts of a span that lie outside its whole buckets of level 0, which are those from first up to end.
+func (s span) ends() (ends []span, first, end int64) {
+	first, end = (s.from-1)>>firstLevelBits+1, (s.to+1)>>firstLevelBits
+	if first >= end {
+		return []span{s}, 0, 0
+	}
+	return []span{{s.from, first<<firstLevelBits - 1}, {end << firstLevelBits, s.to}}, first, end
+}
+
+// totalRuns counts all runs of some workflows within a span.
+func (t *Tenant) totalRuns(db *gorm.DB, workflows idSet, within span) (int, error) {
+	ends, first, end := within.ends()
+	total, err := t.runs(reach{workflows: workflows}).count(db, ends, math.MaxInt32)
+	if err != nil {
+		return 0, err
+	}
+	hashes := make(map[int64]bool, len(workflows.ids))
+	for _, id := range workflows.ids {
+		hashes[hash64(id)] = true
+	}
+	err = t.eachTally(db, first, end, func(entry tally) {
+		if workflows.all || hashes[entry.workflow] {
+			total += int(entry.runs)
+		}
+	})
+	return total, err
+}
+
 // countRuns counts the runs that the wanted workflows have within a reach.
 func (t *Tenant) countRuns(db *gorm.DB, r reach, wanted runCounts) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	whole := reach{workflows: r.workflows}
-	first, end := (r.from-1)>>firstLevelBits+1, (r.to+1)>>firstLevelBits // the whole buckets of level 0
-	ends := []span{r.span}
-	if first < end {
-		ends = []span{{r.from, first<<firstLevelBits - 1}, {end << firstLevelBits, r.to}}
-		if err := t.addTallies(db, first, end, r.workflows, wanted); err != nil {
-			return err
+	byHash := make(map[int64]*runCount, len(wanted))
+	for id, count := range wanted {
+		if r.workflows.has(id) {
+			byHash[hash64(id)] = count
 		}
 	}
+	ends, first, end := r.ends()
+	err := t.eachTally(db, first, end, func(entry tally) {
+		if count := byHash[entry.workflow]; count != nil {
+			count.add(int(entry.version), int(entry.runs))
+		}
+	})
+	if err != nil {
+		return err
+	}
 	for _, within := range ends {
-		if err := t.addRuns(db, whole, within, wanted); err != nil {
+		if err := t.addRuns(db, reach{workflows: r.workflows}, within, wanted); err != nil {
 			return err
 		}
 	}
@@ -172,13 +207,10 @@ func (t *Tenant) addRuns(db *gorm.DB, r reach, within span, wanted runCounts) er
 	return err
 }
 
-// addTallies counts the buckets of level 0 from first up to end, each part at the highest level that fits it.
-func (t *Tenant) addTallies(db *gorm.DB, first, end int64, workflows idSet, wanted runCounts) error {
-	byHash := make(map[int64]*runCount, len(wanted))
-	for id, count := range wanted {
-		if workflows.has(id) {
-			byHash[hash64(id)] = count
-		}
+// eachTally visits what the buckets of level 0 from first up to end hold, each part at the highest level that fits it.
+func (t *Tenant) eachTally(db *gorm.DB, first, end int64, visit func(tally)) error {
+	if first == end {
+		return nil
 	}
 	var query fragment
 	add := func(level int, first, end int64) {
@@ -200,10 +232,7 @@ func (t *Tenant) addTallies(db *gorm.DB, first, end int64, workflows idSet, want
 	var counts sql.RawBytes
 	return query.each(db, func() {
 		for b := counts; len(b) >= tallyBytes; b = b[tallyBytes:] {
-			entry := readTally(b)
-			if count := byHash[entry.workflow]; count != nil {
-				count.add(int(entry.version), int(entry.runs))
-			}
+			visit(readTally(b))
 		}
 	}, &counts)
 }

@@ -44,6 +44,8 @@ type timeline struct {
 	conditions fragment
 	// prefersTime says that the index by time is the better one for more than a few workflows.
 	prefersTime bool
+	// tallied says that the tallies count exactly these rows.
+	tallied bool
 }
 
 // rows selects columns of the rows within a span. The two parts of a reach are read apart, each by its own index.
@@ -144,6 +146,10 @@ func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (pa
 	}
 	if page.Total = p.skip - skip + len(page.Items); p.after == nil && page.Cursor == "" {
 		return page, nil
+	}
+	if l.tallied {
+		page.Total, err = l.tenant.totalRuns(db, l.reach.workflows, l.reach.span)
+		return page, err
 	}
 	if seen := p.skip + p.take + 1; p.after == nil && seen > mostCounted {
 		page.Total, page.TotalIsLowerBound = seen, true

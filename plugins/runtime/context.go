@@ -103,5 +103,9 @@ func resolveTimeRange(ctx context.Context, call *sdk.Call, attachment sdk.Attach
 		// A period that is too long to survey still narrows calls that name a workflow.
 		return sdk.Result[overview]{Summary: "Runtime data is limited to the attached period.", Warnings: []string{sdk.AsError(err).Message}}, nil
 	}
-	return sdk.Items(fmt.Sprintf("In the attached period, %d of %s faulted.", o.Faulted, count(o.Runs, "run")), o), err
+	summary := fmt.Sprintf("In the attached period, %d of %s faulted.", o.Faulted, count(o.Runs, "run"))
+	if o.CountsAreLowerBounds {
+		summary = fmt.Sprintf("In the attached period, at least %s faulted.", count(o.Faulted, "run"))
+	}
+	return sdk.Items(summary, o), err
 }

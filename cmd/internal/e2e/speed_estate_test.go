@@ -51,6 +51,7 @@ func startEstate(b *testing.B, definitions, instances int) estate {
 			time.Sleep(250 * time.Millisecond)
 		}
 	}
+	same(b, "runs", e.Invoke("instances.search", "{}").OK().Get("total").Int(), instances)
 	fmt.Printf("The first sync of %v took %v.\n", e, time.Since(began).Round(time.Second))
 	return e
 }

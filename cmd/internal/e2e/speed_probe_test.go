@@ -77,11 +77,13 @@ func (e errand) overMCP(c client) probe {
 func (e errand) inChat(c client, model *modeltest.Server) probe {
 	return func(n int) (time.Duration, error) {
 		arguments, want := e.input(n)
-		model.Script(modeltest.Call(e.tool, arguments), modeltest.Say("Done."))
 		m := message{Message: fmt.Sprint("Question ", n)}
 		if e.tool == "incidents.trends" {
-			m.Attachments = []sdk.Attachment{{Kind: sdk.AttachTimeRange, ReferenceID: "7d"}}
+			// Trends need an attachment, whose overview is a call of its own. Its scope lasts for the next message.
+			model.Script(modeltest.Say("Noted."))
+			m.ConversationID = c.Chat(message{Message: "Look", Attachments: []sdk.Attachment{{Kind: sdk.AttachTimeRange, ReferenceID: "7d"}}}).ID()
 		}
+		model.Script(modeltest.Call(e.tool, arguments), modeltest.Say("Done."))
 		began := time.Now()
 		turn := c.Send(m).Until("tool.result")
 		took := time.Since(began)
