@@ -62,6 +62,7 @@ func BenchmarkFirstToken(b *testing.B) {
 		turn.Turn()
 	}
 	slices.Sort(times)
+	b.ReportMetric(times[0].Seconds()*1000, "least-ms")
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
 }
