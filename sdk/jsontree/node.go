@@ -70,7 +70,7 @@ func (n *Node) Is(kind Kind) bool {
 func (n *Node) Index(key string) int {
 	found := -1
 	fields := n.Fields()
-	for i := len(fields) - 1; i >= 0; i-- {
+	for i := range slices.Backward(fields) {
 		switch k := fields[i].Key; {
 		case len(k) != len(key), k != "" && k[0]|0x20 != key[0]|0x20 && k[0] < utf8.RuneSelf && key[0] < utf8.RuneSelf:
 		case k == key:

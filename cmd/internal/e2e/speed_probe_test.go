@@ -42,8 +42,11 @@ func timeRequest(request *http.Request, want string) (time.Duration, error) {
 	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
 	_, err = body.ReadFrom(response.Body)
 	took := time.Since(began)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return 0, fmt.Errorf("%s: %s, %v: %s", request.URL.Path, response.Status, err, body)
+	if err != nil {
+		return 0, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return 0, fmt.Errorf("%s: %s: %s", request.URL.Path, response.Status, body)
 	}
 	return took, expectText(request.URL.Path, body.Bytes(), want)
 }
