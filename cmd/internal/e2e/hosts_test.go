@@ -75,6 +75,18 @@ func TestTwoHosts(t *testing.T) {
 		}
 	})
 
+	t.Run("no intent outlives its proposal", func(t *testing.T) {
+		a := a.In(t)
+		// A slow host may settle an attempt that has since been replaced by another.
+		restore := elsa.Intercept(elsatest.SaveRoute, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			first.execute(dsn, "UPDATE apply_intents SET id = 'a later attempt'")
+			next.ServeHTTP(w, r)
+		})
+		apply(a, approve(a, rename(a, "refund-approval", "One"))).OK()
+		restore()
+		apply(a, approve(a, rename(a, "refund-approval", "Two"))).OK()
+	})
+
 	t.Run("a host with another secret key is refused", func(t *testing.T) {
 		stranger := prepare(t, setup{Config: []string{onDatabase(dsn), "secretKey: null"}})
 		contains(t, stranger.Run(false, "serve"), "another secret key", "same secretKey")
