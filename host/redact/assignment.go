@@ -63,7 +63,9 @@ func (sc *scanner) afterName(k kind, start, end int) {
 		sc.spoken(k, end+len("'s "), false)
 	case op == i:
 	case sc.s[start] == '-' && !is(lead, alnum):
-		sc.argument(k, op)
+		if !isSwitch(sc.s[start:end]) {
+			sc.argument(k, op)
+		}
 	default:
 		sc.sentence(k, start, end, op)
 	}

@@ -82,21 +82,36 @@ func (sc *scanner) afterKeyword(start, end int) {
 			sc.nearby(harmless, end, nil)
 		}
 	default:
-		if sc.before(start) == '/' && len(word) == 1 {
-			start, word = start-1, "/"+word
-		}
-		if len(word) < 2 || passwordFlags[word[:2]] == nil {
-			return
-		}
-		line := sc.s[max(start-window/2, 0):start]
-		line = line[strings.LastIndexByte(line, '\n')+1:]
-		if slices.ContainsFunc(passwordFlags[word[:2]], func(command string) bool { return strings.Contains(line, command) }) {
-			// After mysql's "-p" and a space comes the database.
-			if value := sc.skip(start+2, blank); value == start+2 || !strings.Contains(line, "mysql") {
-				sc.argument(password, value)
-			}
-		}
+		sc.passwordFlag(start, word)
 	}
+}
+
+// passwordFlag hides the value of a short option that gives a password. It reports whether word is one.
+func (sc *scanner) passwordFlag(start int, word string) bool {
+	if sc.before(start) == '/' && len(word) == 1 {
+		start, word = start-1, "/"+word
+	}
+	if len(word) < 2 || passwordFlags[word[:2]] == nil || heads.get(word[1:]) != harmless {
+		return false
+	}
+	line := sc.s[max(start-window/2, 0):start]
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	if !slices.ContainsFunc(passwordFlags[word[:2]], func(command string) bool { return strings.Contains(line, command) }) {
+		return false
+	}
+	// After mysql's "-p" and a space comes the database.
+	if value := sc.skip(start+2, blank); value == start+2 || !strings.Contains(line, "mysql") {
+		sc.argument(password, value)
+	}
+	return true
+}
+
+// switchWords open an option that is named after a secret and takes no value, such as --no-password.
+var switchWords = wordSet("no ask prompt skip without show reset generate")
+
+func isSwitch(option string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(option, "-"), "-")
+	return switchWords.get(first)
 }
 
 // login hides the second half of user:password.

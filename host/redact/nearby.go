@@ -60,7 +60,8 @@ func (sc *scanner) nearby(k kind, i int, found []span) {
 				return
 			}
 			continue
-		case len(found) > 0 && end > found[0].start, identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<', v[0] == '-':
+		case len(found) > 0 && end > found[0].start, identifiers.get(sc.wordBefore(i)), end-i == window, sc.before(i) == '<', v[0] == '-',
+			sc.before(i) == '\\' && strings.HasPrefix(v, "u00"): // It is read again without its escapes.
 		case (k == harmless || k > qualified) && isStrongPassword(v) && (k == password || !numbered.MatchString(v)),
 			k != harmless && (wordChar.covers(v) || isBase64(v)) && ambiguous.isSecret(v),
 			(k == password || k == group) && isDisguised(v) && !owners.get(sc.wordBefore(i)),

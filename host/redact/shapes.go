@@ -189,3 +189,18 @@ func (sc *scanner) findPattern(p pattern, from int) {
 		}
 	}
 }
+
+// privateElements hold the secret numbers of a key that .NET has written as XML.
+var privateElements = []string{"D", "P", "Q", "DP", "DQ", "InverseQ"}
+
+// privateElement hides the base64 at i, if it is long enough to be such a number.
+func (sc *scanner) privateElement(i int) {
+	sc.reads(i)
+	end := i
+	for is(sc.at(end), alnum) || oneOf(sc.at(end), "+/=") {
+		end++
+	}
+	if end-i >= 2*minToken && isRandom(sc.s[i:end], minToken) {
+		sc.hide(i, end)
+	}
+}

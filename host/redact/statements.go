@@ -2,10 +2,16 @@ package redact
 
 import "strings"
 
-// conditional hides the results of `test ? "…" : "…"`, if that is what stands at i.
+// conditional hides the results of `test ? "…" : "…"` or the fallback of `value || "…"`, if that is what stands at i.
 func (sc *scanner) conditional(k kind, i int) {
 	sc.value = len(sc.s)
 	for limit := i + 2*maxWord; !sc.has(i, " ? "); i++ {
+		if sc.has(i, "||") || sc.has(i, "??") {
+			if fallback := sc.skip(i+len("||"), blank); sc.opensQuote(fallback) > 0 {
+				sc.quoted(k, fallback)
+				return
+			}
+		}
 		if i == limit || oneOf(sc.at(i), ",;:\n\x00") {
 			return
 		}

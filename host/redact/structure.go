@@ -31,6 +31,9 @@ var pairParts = wordSet("name key value")
 // hints may name the content beside them, though more often they do something else.
 var hints = wordSet("id label title displayname k item1")
 
+// secrecyFlags, if true, say that the content beside them is secret.
+var secrecyFlags = wordSet("issensitive is_sensitive sensitive issecret is_secret secret ispassword issecure secured masked")
+
 // A dialect is how an expression's text is to be read.
 type dialect uint8
 
@@ -268,7 +271,7 @@ func (w *walker) contentSetting(object int, in setting) setting {
 		switch key := w.cells[i].text; roleOfKey(key) {
 		case language:
 			if d = max(d, dialects.get(w.cells[i+1].text)); w.cells[i+1].text == "password" {
-				otherName = password
+				otherName = max(otherName, password)
 			} else if d == verbatim && len(w.cells[i+1].text) <= maxWord {
 				otherName = max(otherName, min(w.kindOf(w.cells[i+1].text), likely))
 			}
@@ -286,8 +289,11 @@ func (w *walker) contentSetting(object int, in setting) setting {
 			if text := w.cells[i+1].text; hints.get(key) && len(text) <= 2*window {
 				hinted = max(hinted, min(w.kindOf(text), group))
 				if strings.Contains(text, ".vault.azure.net/secrets/") {
-					otherName = password
+					otherName = max(otherName, password)
 				}
+			}
+			if strings.EqualFold(w.cells[i+1].text, "true") && secrecyFlags.get(key) {
+				otherName = sensitive
 			}
 			isActivity = isActivity || strings.EqualFold(key, "customProperties")
 		}

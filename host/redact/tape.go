@@ -102,7 +102,9 @@ func (t *tape) addJSON(s string, i, depth int) int {
 		end++
 	}
 	switch text := s[i:end]; {
-	case text == "true", text == "false", text == "null":
+	case text == "true", text == "false":
+		t.add(cell{kind: jsontree.Bool, text: text})
+	case text == "null":
 		t.add(cell{})
 	case text != "" && strings.Trim(text, "0123456789+-.eE") == "":
 		t.add(cell{kind: jsontree.Number, start: int32(i), end: int32(end), text: text})

@@ -114,6 +114,10 @@ func (sc *scanner) findNamed(from int) {
 		switch next := sc.at(i); {
 		case next == '(':
 			sc.call(k, start, i)
+		case k != harmless && s[start] == '-' && !oneOf(next, "=\x00") && sc.passwordFlag(start, s[start:i]):
+			// In mysql's -pRootPw1, the password only ends like a name.
+		case next == '>' && sc.before(start) == '<' && slices.Contains(privateElements, s[start:i]):
+			sc.privateElement(i + 1)
 		case k != harmless:
 			sc.afterName(k, start, i)
 		case next == '=' && s[start:i] == "value":
