@@ -68,7 +68,8 @@ func (t *Tenant) leadWhileLeased(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	var leading sync.WaitGroup
 	leading.Go(func() { t.lead(ctx) })
-	for pause(ctx, leaseTerm/4, nil) && t.takeLease(ctx) {
+	for held := true; held; {
+		held = pause(ctx, leaseTerm/4, nil) && t.takeLease(ctx)
 	}
 	stop()
 	leading.Wait()

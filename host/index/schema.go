@@ -115,12 +115,12 @@ func ensureSchema(tx *gorm.DB, postgres bool) error {
 			return err
 		}
 	}
-	drops := "DROP TABLE IF EXISTS index_schema; DROP TABLE IF EXISTS index_tenants;"
+	drops := []string{"DROP TABLE IF EXISTS index_schema", "DROP TABLE IF EXISTS index_tenants"}
 	for _, table := range tenantTables {
-		drops += "DROP TABLE IF EXISTS " + table.name + ";"
+		drops = append(drops, "DROP TABLE IF EXISTS "+table.name)
 	}
-	statements = drops + statements + fmt.Sprintf("INSERT INTO index_schema VALUES (%d)", schemaVersion)
-	for statement := range strings.SplitSeq(statements, ";") {
+	statements += fmt.Sprintf("INSERT INTO index_schema VALUES (%d)", schemaVersion)
+	for _, statement := range append(drops, strings.Split(statements, ";")...) {
 		if err := tx.Exec(statement).Error; err != nil {
 			return err
 		}

@@ -153,7 +153,7 @@ var conformance = []struct {
 			contains(t, model.Last().Result(), "Elsa.SendEmail")
 		}
 	}},
-	{"a stream resumes at every boundary", func(t *testing.T, c client, model *modeltest.Server) {
+	{"a stream resumes at every boundary", func(_ *testing.T, c client, model *modeltest.Server) {
 		model.Always(modeltest.Func(func(r *modeltest.Request) modeltest.Reply {
 			if r.AfterTool() {
 				return modeltest.Say("It is ready.\n", "Goodbye.")
@@ -170,7 +170,7 @@ var conformance = []struct {
 		}
 		lacks(t, c.host.Log(), modeltest.Key)
 	}},
-	{"a retry before any text", func(t *testing.T, c client, model *modeltest.Server) {
+	{"a retry before any text", func(_ *testing.T, c client, model *modeltest.Server) {
 		model.Script(modeltest.Fail(http.StatusServiceUnavailable), modeltest.Say("Once."))
 		c.Chat(message{Message: "Hi"}).Answered("Once.")
 	}},
@@ -184,7 +184,7 @@ var conformance = []struct {
 			contains(t, model.Last().Body, "Half an answer", "ended early")
 		}
 	}},
-	{"an answer that is too long or empty", func(t *testing.T, c client, model *modeltest.Server) {
+	{"an answer that is too long or empty", func(_ *testing.T, c client, model *modeltest.Server) {
 		model.Always(modeltest.Say("On and on. ").EndedBy(modeltest.OutOfTokens))
 		c.Chat(message{Message: "Hi"}).Failed(sdk.TooLarge, "output limit")
 		model.Always(modeltest.Say())
