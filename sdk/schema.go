@@ -101,7 +101,8 @@ func (s *Schema) Properties() []string {
 // Check returns why a JSON value does not fit the schema.
 func (s *Schema) Check(data jsontext.Value) error {
 	var value any
-	if err := jsontree.Decode(data, &value); err != nil {
+	// With duplicate names allowed, encoding/json fills an any faster than jsontree.Decode does.
+	if err := json.Unmarshal(data, &value); err != nil {
 		return err
 	}
 	if err := s.resolved.Validate(value); err != nil {
