@@ -111,21 +111,27 @@ func (l timeline) count(db *gorm.DB, spans []span, most int) (int, error) {
 	return total, nil
 }
 
+// after returns the rows and spans that follow a row in a list.
+func (l timeline) after(time int64, id string, spans []span) (timeline, []span) {
+	l.conditions = l.conditions.and("("+l.timeColumn+" < ? OR id < ?)", time, id)
+	var rest []span
+	for _, within := range spans {
+		if within.from <= time {
+			rest = append(rest, span{within.from, min(within.to, time)})
+		}
+	}
+	return l, rest
+}
+
 // page finds the ids on a page, in spans that are ordered newest first. It reads only what the indexes hold.
 // A total above mostCounted is a lower bound.
 func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (page sdk.Page[string], err error) {
-	rest, skip := l, p.skip
-	var times []int64
+	rest, restSpans, skip := l, spans, p.skip
 	if p.after != nil {
-		rest.conditions = rest.conditions.and("("+l.timeColumn+" < ? OR id < ?)", p.afterNumber(), clean(p.after[1]))
+		rest, restSpans = l.after(p.afterNumber(), clean(p.after[1]), spans)
 	}
-	for _, within := range spans {
-		if p.after != nil {
-			within.to = min(within.to, p.afterNumber())
-		}
-		if within.from > within.to {
-			continue
-		}
+	var times []int64
+	for _, within := range restSpans {
 		var time int64
 		var id string
 		query := rest.rows(l.timeColumn+", id", within).then(" ORDER BY 1 DESC, 2 DESC LIMIT ? OFFSET ?", p.take+1-len(times), skip)
@@ -144,19 +150,20 @@ func (l timeline) page(db *gorm.DB, spans []span, p paging, mostCounted int) (pa
 		}
 		skip -= skipped
 	}
-	if page.Total = p.skip - skip + len(page.Items); p.after == nil && page.Cursor == "" {
+	seen := 0
+	switch {
+	case p.after == nil && page.Cursor == "":
+		page.Total = p.skip - skip + len(page.Items)
 		return page, nil
-	}
-	if l.tallied {
+	case l.tallied:
 		page.Total, err = l.tenant.totalRuns(db, l.reach.workflows, l.reach.span)
 		return page, err
+	case p.after == nil: // The rows up to the end of the page need not be read again.
+		seen = p.skip + p.take
+		l, spans = l.after(times[p.take-1], page.Items[p.take-1], spans)
 	}
-	if seen := p.skip + p.take + 1; p.after == nil && seen > mostCounted {
-		page.Total, page.TotalIsLowerBound = seen, true
-		return page, nil
-	}
-	page.Total, err = l.count(db, spans, mostCounted+1)
-	page.TotalIsLowerBound = page.Total > mostCounted
+	more, err := l.count(db, spans, max(mostCounted-seen, 0)+1)
+	page.Total, page.TotalIsLowerBound = seen+more, seen+more > mostCounted
 	return page, err
 }
 

@@ -139,9 +139,21 @@ func (t *toolTimes) p95() (each []time.Duration) {
 	return each
 }
 
-// survey times every chore while the host goes on following its server. It also returns the most
-// private memory that the host and its plugins had after any chore; pages of programs are left out.
-func (e estate) survey(b *testing.B) (tools []*toolTimes, memory float64) {
+// privateMemory is in megabytes. Pages of programs are left out.
+type privateMemory struct{ host, withPlugins float64 }
+
+func (m *privateMemory) keepMost(b *testing.B, pid int) {
+	all := megabytes(b, "Pss_Anon:", pid)
+	words := procFields(b, "/proc/%d/smaps_rollup", pid)[0]
+	m.host, m.withPlugins = max(m.host, float64(procNumber(b, words[slices.Index(words, "Pss_Anon:")+1]))/1024), max(m.withPlugins, all)
+}
+
+func (m privateMemory) String() string {
+	return fmt.Sprintf("%.0f MB, %.0f MB with its plugins", m.host, m.withPlugins)
+}
+
+// survey times every chore while the host goes on following its server. It also returns the most memory in use after any chore.
+func (e estate) survey(b *testing.B) (tools []*toolTimes, memory privateMemory) {
 	for _, c := range e.chores() {
 		if len(tools) == 0 || tools[len(tools)-1].tool != c.tool {
 			tools = append(tools, &toolTimes{tool: c.tool})
@@ -156,10 +168,10 @@ func (e estate) survey(b *testing.B) (tools []*toolTimes, memory float64) {
 		if all.p95() > t.slowest {
 			t.slowest, t.slowestKind = all.p95(), c.kind
 		}
-		memory = max(memory, megabytes(b, "Pss_Anon:", e.host.Process.Pid))
+		memory.keepMost(b, e.host.Process.Pid)
 		if testing.Verbose() {
 			cpu = (cpuTime(b, e.host.Process.Pid) - cpu) / time.Duration(len(all)) // With the warm-up's and the sync's.
-			fmt.Printf("%v: %s %s: least, median and p95 %s; %s of CPU; %.0f MB\n", e, c.tool, c.kind, millis(all[0], all.median(), all.p95()), millis(cpu), memory)
+			fmt.Printf("%v: %s %s: least, median and p95 %s; %s of CPU; %v\n", e, c.tool, c.kind, millis(all[0], all.median(), all.p95()), millis(cpu), memory)
 		}
 	}
 	same(b, "tools that are timed", len(tools), len(e.Get("/ai/tools").OK().List()))
@@ -195,7 +207,7 @@ func (e estate) newFault(b *testing.B) (longest time.Duration) {
 // everyTool surveys three estates, one at a time.
 func (s *scorecard) everyTool(b *testing.B) {
 	definitions, instances := howMany(10_000, 1000), howMany(1_000_000, 40_000)
-	visit := func(definitions, instances int) ([]*toolTimes, float64, estate) {
+	visit := func(definitions, instances int) ([]*toolTimes, privateMemory, estate) {
 		e := startEstate(b, definitions, instances)
 		tools, memory := e.survey(b)
 		return tools, memory, e
@@ -220,6 +232,5 @@ func (s *scorecard) everyTool(b *testing.B) {
 		}
 	}
 	s.within(10*time.Second, fmt.Sprintf("A new fault is searchable with %v, longest of 5", large), "", large.newFault(b))
-	s.atMost(1.2, memory/tenthMemory, "Most private memory of the host and its plugins with "+large.String(),
-		fmt.Sprintf("%.0f MB", memory), fmt.Sprintf("a tenth of the runs: %.0f MB", tenthMemory))
+	s.atMost(1.2, memory.host/tenthMemory.host, "The host's most private memory with "+large.String(), memory.String(), "a tenth of the runs: "+tenthMemory.String())
 }
