@@ -60,7 +60,7 @@ func (b *Binary) fill(original io.Reader) error {
 		return err
 	}
 	digest := sha256.New()
-	_, err = io.CopyBuffer(digest, io.TeeReader(original, file), make([]byte, 256<<10))
+	_, err = io.Copy(digest, io.TeeReader(original, file))
 	b.SHA256 = hex.EncodeToString(digest.Sum(nil))
 	return errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_EX), file.Close())
 }
