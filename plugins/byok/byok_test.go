@@ -87,6 +87,35 @@ func TestReasoningGoesBackWithToolResults(t *testing.T) {
 	}
 }
 
+func TestParallelCallsStayApart(t *testing.T) {
+	piece := func(fields, name, arguments string) string {
+		return fmt.Sprintf(`{%s"function":{"name":%q,"arguments":%q}}`, fields, name, arguments)
+	}
+	const one, two = `{"q":"1"}`, `{"q":"2"}`
+	for name, pieces := range map[string][]string{
+		"numbered":        {piece(`"index":0,"id":"c",`, "a_b", ""), piece(`"index":0,`, "", one), piece(`"index":1,"id":"d",`, "a_b", two)},
+		"one index":       {piece(`"index":0,"id":"c",`, "a_b", one), piece(`"index":0,"id":"d",`, "a_b", ""), piece(`"index":0,`, "", two)},
+		"no index nor id": {piece("", "a_b", one) + "," + piece("", "a_b", two)},
+		"repeated names":  {piece(`"id":"c",`, "a_b", one[:4]), piece(`"id":"c",`, "a_b", one[4:]), piece(`"id":"c",`, "a_b", ""), piece(`"id":"d",`, "a_b", two)},
+	} {
+		requests, err := run(t, `{"baseUrl":"URL"}`, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			for _, calls := range pieces {
+				fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"tool_calls\":[%s]}}]}\n\n", calls)
+			}
+			pieces = nil
+			fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\n")
+		})
+		if err != nil || len(requests) != 2 {
+			t.Fatalf("%s: got %v after %q", name, err, requests)
+		}
+		sent := requests[1]
+		if strings.Count(sent, `"tool_call_id"`) != 2 || !strings.Contains(sent, fmt.Sprintf("%q", one)) || !strings.Contains(sent, fmt.Sprintf("%q", two)) {
+			t.Errorf("%s: want two calls with their own arguments in %s", name, sent)
+		}
+	}
+}
+
 func TestWithoutReferences(t *testing.T) {
 	var schema map[string]any
 	err := jsontree.Decode([]byte(`{"type":"object",

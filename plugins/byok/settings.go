@@ -73,7 +73,8 @@ func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
 	case "ollama":
 		address = strings.TrimSuffix(address, "/v1") + "/v1"
 	}
-	return openaicompat.New(openaicompat.WithBaseURL(address), openaicompat.WithAPIKey(key), openaicompat.WithHTTPClient(p.client))
+	return openaicompat.New(openaicompat.WithBaseURL(address), openaicompat.WithAPIKey(key), openaicompat.WithHTTPClient(p.client),
+		openaicompat.WithLanguageModelOptions(openai.WithLanguageModelStreamUsageFunc(numberCalls)))
 }
 
 func (s settings) call() fantasy.Call {
