@@ -29,6 +29,8 @@ type follower struct {
 	settled chan struct{} // closed once the first sync has finished or failed
 	settle  func()
 	failing atomic.Bool
+	// incomplete says that the last complete round had to pass over an item that the source would not give.
+	incomplete atomic.Bool
 }
 
 func newFollower(data source.Data) *follower {
@@ -110,6 +112,7 @@ func (t *Tenant) standBy(ctx context.Context) {
 	}
 	for f, syncedAt := range map[*follower]int64{t.definitions: s.DefinitionsAt, t.instances: s.InstancesAt} {
 		f.failing.Store(false)
+		f.incomplete.Store(false)
 		if syncedAt != 0 || t.src.Status().Err(f.data) != nil {
 			f.settle()
 		}
@@ -181,6 +184,13 @@ func (t *Tenant) report(ctx context.Context, f *follower, err error) {
 		t.options.Log.Info("the index syncs again", "data", f.data)
 	}
 	f.settle()
+}
+
+// reportGaps records whether a complete round passed over any item, and logs the first round of a series that did.
+func (t *Tenant) reportGaps(f *follower, items int) {
+	if was := f.incomplete.Swap(items > 0); items > 0 && !was {
+		t.options.Log.Warn("the index lacks items that the source would not give; the debug log names them", "data", f.data, "items", items)
+	}
 }
 
 func (t *Tenant) reportAll(ctx context.Context, err error) {

@@ -22,7 +22,10 @@ const (
 )
 
 // definitionSync follows the definitions. Its unit is a workflow: the latest version and the published one.
-type definitionSync struct{ *Tenant }
+type definitionSync struct {
+	*Tenant
+	skipped int // workflows that this round could not read
+}
 
 // listing is a workflow as the source lists it.
 type listing struct {
@@ -39,6 +42,7 @@ type storedWorkflow struct {
 
 func (s *definitionSync) round(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
+	s.skipped = 0
 	stored, err := s.storedWorkflows(ctx)
 	if err != nil {
 		return 0, err
@@ -74,6 +78,7 @@ func (s *definitionSync) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.reportGaps(s.definitions, s.skipped)
 	return s.rest(definitionsRest * time.Since(began)), s.setState(ctx, "definitions_at", began.UnixNano())
 }
 
@@ -198,6 +203,7 @@ func (s *definitionSync) confirm(ctx context.Context, ids []string, listed map[s
 		if s.isHopeless(ctx, source.Definitions, err) {
 			return err
 		}
+		s.skipped++
 		s.options.Log.Debug("a workflow cannot be indexed", "definitionId", id, "error", err)
 	}
 	return nil

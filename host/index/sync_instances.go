@@ -47,6 +47,7 @@ func (s *instanceSync) round(ctx context.Context) (time.Duration, error) {
 		pause(ctx, s.firstRetry(), s.instances.wake)
 		return 0, nil
 	}
+	s.reportGaps(s.instances, waiting)
 	rest := s.rest(0)
 	if waiting > 0 {
 		rest = s.options.Interval

@@ -97,13 +97,15 @@ type Progress struct {
 	SyncedAt time.Time
 	// Failing says that this host's last attempt to sync failed.
 	Failing bool
+	// Incomplete says that this host's last sync could not read some workflows, or the incidents of some runs.
+	Incomplete bool
 }
 
 // Freshness answers from memory.
 func (t *Tenant) Freshness() Freshness {
 	s := t.state.Load()
 	progress := func(f *follower, at int64) Progress {
-		return Progress{FirstSync: at == 0, SyncedAt: timeOf(at), Failing: f.failing.Load()}
+		return Progress{FirstSync: at == 0, SyncedAt: timeOf(at), Failing: f.failing.Load(), Incomplete: f.incomplete.Load()}
 	}
 	return Freshness{progress(t.definitions, s.DefinitionsAt), progress(t.instances, s.InstancesAt), t.options.History}
 }

@@ -118,6 +118,9 @@ func (s *Session) noteFreshness(data source.Data) {
 	} else if progress.Failing {
 		s.warn("The last sync with Elsa failed, so changes after syncedAt may be missing.")
 	}
+	if progress.Incomplete {
+		s.warn(fmt.Sprintf("Elsa failed to give some %s, so results and counts may be incomplete. Reading one by its id gives the cause.", data))
+	}
 }
 
 func (s *Session) warn(warning string) {

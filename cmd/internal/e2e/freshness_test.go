@@ -68,6 +68,28 @@ func TestResultsSayHowFreshTheyAre(t *testing.T) {
 	})
 }
 
+func TestResultsSayWhenElsaWithholdsItems(t *testing.T) {
+	t.Parallel()
+	elsa, _, source := onElsa(t, elsatest.V38, sampletest.Dir(t))
+	repairWorkflows := elsa.Fail("GET /workflow-definitions/many-by-id", http.StatusNotFound)
+	repairRuns := elsa.Fail("GET /workflow-instances/{id}", http.StatusBadRequest)
+	c := start(t, setup{Config: []string{source}}).As(adminToken)
+	gaps := map[string]string{"workflows.search": "failed to give some definitions", "incidents.search": "failed to give some instances"}
+	for tool, warning := range gaps {
+		eventually(t, tool+" tells of the gap", func() bool { return strings.Contains(c.Invoke(tool, `{}`).Body, warning) })
+	}
+	contains(t, c.Invoke("workflows.getDefinition", `{"definitionId":"order-intake"}`).Body, "404 Not Found for /workflow-definitions/many-by-id")
+
+	repairWorkflows()
+	repairRuns()
+	for tool, warning := range gaps {
+		eventually(t, tool+" is whole", func() bool {
+			r := c.Invoke(tool, `{}`)
+			return r.JSON.Get("total").Int() > 0 && !strings.Contains(r.Body, warning)
+		})
+	}
+}
+
 // isScan tells a listing by full pages, and leaves its body to be read again.
 func isScan(r *http.Request) bool {
 	body, _ := io.ReadAll(r.Body) // A request that broke off is no scan.

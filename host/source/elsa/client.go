@@ -111,7 +111,7 @@ func (c *client) send(ctx context.Context, r request, authorization string) ([]b
 	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxReplyBytes))
 	switch {
 	case resp.StatusCode != http.StatusOK:
-		return nil, &failure{status: resp.StatusCode, permission: r.permission, body: body}
+		return nil, &failure{status: resp.StatusCode, path: r.path, permission: r.permission, body: body}
 	case err != nil:
 		return nil, &failure{cause: err}
 	}

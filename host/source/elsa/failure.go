@@ -22,6 +22,7 @@ type failure struct {
 	cause  error
 	// unsent says that the server cannot have seen the request.
 	unsent     bool
+	path       string
 	permission string
 	body       []byte
 }
@@ -50,7 +51,7 @@ func (f *failure) Error() string {
 	case f.status == http.StatusForbidden && f.permission != "":
 		return lacks(f.permission)
 	case f.status == http.StatusNotFound:
-		return "Elsa answered 404 Not Found. " + checkURL
+		return fmt.Sprintf("Elsa answered 404 Not Found for %s. %s", f.path, checkURL)
 	case f.status < http.StatusBadRequest:
 		return fmt.Sprintf("Elsa answered %d, and Weaver follows no redirect. Set source.elsa.url to the API's final address.", f.status)
 	default:
