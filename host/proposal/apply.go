@@ -40,8 +40,8 @@ func (s *Service) Apply(ctx context.Context, caller *auth.Caller, id string) (*P
 			return r, err
 		}
 		r, err = s.write(ctx, t, caller, r, held)
-		if _, unknown := errors.AsType[*source.UnknownOutcome](err); unknown {
-			return s.await(ctx, t, held)
+		if cause, unknown := errors.AsType[*source.UnknownOutcome](err); unknown {
+			return s.await(ctx, t, held, cause)
 		}
 		return r, err
 	})

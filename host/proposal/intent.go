@@ -148,11 +148,12 @@ func (s *Service) settle(ctx context.Context, t *tenant.Tenant, held *intent) er
 	return nil
 }
 
-// await waits a little for the outcome of a write that was not answered.
-func (s *Service) await(ctx context.Context, t *tenant.Tenant, held *intent) (*row, error) {
+// await waits a little for the outcome of a write that was not confirmed, for the given cause.
+func (s *Service) await(ctx context.Context, t *tenant.Tenant, held *intent, cause error) (*row, error) {
 	if err := poll(func() error { return s.settle(ctx, t, held) }); errors.Is(err, errBusy) {
 		return nil, sdk.Errorf(sdk.DeadlineExceeded,
-			"Elsa did not answer the write, and a read does not show it yet. Weaver keeps checking and never writes twice. Apply again in a minute to learn the outcome.")
+			"The write was not confirmed, and a read does not show it yet. Weaver keeps checking and never writes twice. "+
+				"Apply again in a minute to learn the outcome. The cause: %v", cause)
 	} else if err != nil {
 		return nil, err
 	}

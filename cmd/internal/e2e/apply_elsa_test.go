@@ -134,4 +134,9 @@ func TestApplyOnElsa(t *testing.T) {
 		apply(admin, id).OK()
 		apply(admin, rival).Fails(http.StatusConflict, sdk.StaleBaseline)
 	})
+
+	run("a save that Elsa fails names the cause", 1, func(t *testing.T, admin client) {
+		defer elsa.Fail(elsatest.SaveRoute, http.StatusInternalServerError)()
+		apply(admin, approve(admin, rename(admin, "stock-sync", "Stock again"))).Fails(http.StatusGatewayTimeout, sdk.DeadlineExceeded, "Elsa answered 500")
+	})
 }

@@ -52,10 +52,10 @@ func (s *Source) confirmTenant(ctx context.Context) (proof, error) {
 	}
 	p := proof{witness: witness, grant: g}
 	switch {
+	case s.client.tenant == "":
+		p.how = "the absence of any other tenant's id in its answers"
 	case witness != "":
 		p.how = "the tenant id in an exported workflow"
-	case s.client.tenant == "":
-		p.how = "nothing naming another tenant"
 	case forbidden:
 		return proof{}, &tenantError{"Weaver cannot confirm that Elsa serves this tenant, because its credential lacks the permission " + readDefinitions + ". Grant it in Elsa."}
 	case s.credential.claimedTenant(g) == s.client.tenant:
