@@ -65,7 +65,7 @@ func (p *provider) verify(ctx context.Context, token string) (person, error) {
 	}
 	var c claims
 	if err != nil || verified.Claims(&c) != nil {
-		return person{}, sdk.Errorf(sdk.Unauthenticated, "The token's signature or audience is not what auth.oidc expects. Sign in again.")
+		return person{}, sdk.Errorf(sdk.Unauthenticated, "The token's signature or audience is not what auth.oidc expects, or by this host's clock it is not valid yet. Sign in again.")
 	}
 	return personOf(c, p.Signer, p.Tenant, c.texts(p.ActorClaim), c.texts(p.RolesClaim))
 }
