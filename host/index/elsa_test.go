@@ -234,7 +234,7 @@ func TestNeitherABrokenRunNorSlowDefinitionsHideANewFault(t *testing.T) {
 func TestFaultsAreIndexedWithoutExecutions(t *testing.T) {
 	t.Parallel()
 	dsn, server := storetest.SQLite(t), elsatest.Start(t, elsatest.Options{Workspace: sampletest.Dir(t)})
-	server.Fail(executionsRoute, http.StatusForbidden)
+	restore := server.Fail(executionsRoute, http.StatusForbidden)
 	h := startElsa(t, dsn, server.KeyConfig(), brisk).ready(t)
 	equal(t, "a fault", must(h.faultedRunIDs(sdk.IncidentQuery{InstanceID: "sync-306"})()), []string{"sync-306"})
 	for _, secret := range sampletest.Secrets {
@@ -242,6 +242,13 @@ func TestFaultsAreIndexedWithoutExecutions(t *testing.T) {
 			t.Errorf("the index holds %s", secret)
 		}
 	}
+	withheld := func() (bool, error) {
+		page, err := h.Instances(t.Context(), everything, sdk.InstanceQuery{Query: "order-1056"})
+		return len(page.Items) != 1 || page.Items[0].CorrelationID == "[REDACTED]", err
+	}
+	equal(t, "a correlation id is withheld", must(withheld()), true)
+	restore()
+	eventually(t, "it is withheld after the outage", false, withheld)
 }
 
 func TestRefresh(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 const (
 	statesPerRound = 200
 	statesAtOnce   = 4
-	// patientAttempts is how often a run is read before it is stored without its executions or definition,
+	// patientAttempts is how often a run is read before it is stored although a part of it is missing,
 	// and before a run that cannot be read at all stops counting against the index's freshness.
 	patientAttempts = 2
 	// longestRetry bounds, in doublings, the pause before a run is read again.
@@ -67,6 +67,8 @@ type loadedRun struct {
 	pendingRow
 	instance *sdk.Instance
 	err      error
+	// partial says that words were withheld from instance, which a later read may give.
+	partial bool
 }
 
 // loadPending reads the newest runs of the queue for at most about an interval, and reports whether more are due.
@@ -90,7 +92,7 @@ func (t *Tenant) loadPending(ctx context.Context) (more bool, err error) {
 		loaded = append(loaded, loadedRun{pendingRow: row})
 		run := &loaded[len(loaded)-1]
 		reads.Go(func() error {
-			run.instance, run.err = t.readState(ctx, row)
+			run.err = t.readState(ctx, run)
 			return nil
 		})
 	}
@@ -103,18 +105,24 @@ func (t *Tenant) loadPending(ctx context.Context) (more bool, err error) {
 	return more, t.write(ctx, func(tx *gorm.DB) error { return t.storeStates(tx, loaded) })
 }
 
-func (t *Tenant) readState(ctx context.Context, row pendingRow) (*sdk.Instance, error) {
-	run, err := t.view.Open(ctx, row.ID)
+func (t *Tenant) readState(ctx context.Context, into *loadedRun) error {
+	run, err := t.view.Open(ctx, into.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if run.Missing() != nil && row.Attempts < patientAttempts {
-		return nil, errIncomplete
+	if into.partial = run.Missing() != nil; into.partial && into.Attempts < patientAttempts {
+		return run.Missing()
 	}
-	return run.Instance(), nil
+	into.instance = run.Instance()
+	return nil
 }
 
-var errIncomplete = errors.New("its executions or its definition could not be read")
+// postponed returns row with its next try set.
+func (t *Tenant) postponed(row pendingRow) pendingRow {
+	row.Due = time.Now().Add(t.firstRetry() << min(row.Attempts, longestRetry)).UnixNano()
+	row.Attempts++
+	return row
+}
 
 func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 	ids := make([]string, len(loaded))
@@ -137,9 +145,7 @@ func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 			gone = append(gone, run.ID)
 		case run.err != nil:
 			t.options.Log.Debug("a run cannot be indexed yet", "instanceId", run.ID, "error", run.err)
-			run.Due = time.Now().Add(t.firstRetry() << min(run.Attempts, longestRetry)).UnixNano()
-			run.Attempts++
-			retries = append(retries, run.pendingRow)
+			retries = append(retries, t.postponed(run.pendingRow))
 		default:
 			summary := old.summary()
 			summary.Name, summary.CorrelationID = run.instance.Name, run.instance.CorrelationID
@@ -151,7 +157,11 @@ func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 				return err
 			}
 			read, incidents = append(read, run.ID), append(incidents, rows...)
-			done[run.Ticket] = append(done[run.Ticket], run.ID)
+			if run.partial && run.Attempts <= longestRetry {
+				retries = append(retries, t.postponed(run.pendingRow))
+			} else {
+				done[run.Ticket] = append(done[run.Ticket], run.ID)
+			}
 		}
 	}
 	for ticket, ids := range done {

@@ -25,7 +25,7 @@ type run struct {
 	instance   *sdk.Instance
 	journal    []sdk.JournalEntry
 	executions []sdk.ActivityExecution
-	// incomplete says why the executions could not be read.
+	// incomplete says what could not be read.
 	incomplete error
 }
 
@@ -66,6 +66,9 @@ func (r redactedReader) run(ctx context.Context, id string) (found run, err erro
 	}
 	found.instance = opened.Instance()
 	found.executions, found.incomplete = opened.Executions("")
+	if found.incomplete == nil {
+		found.incomplete = opened.Missing()
+	}
 	slices.Reverse(found.executions)
 	found.journal, _, err = opened.Journal(ctx, sdk.JournalQuery{}, 0, wholeJournal)
 	return found, err

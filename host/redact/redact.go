@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
@@ -66,7 +67,7 @@ func New(rules Rules) (*Redactor, error) {
 
 // builtIn is the source of the built-in rules, so that no change to them can miss the fingerprint.
 //
-//go:embed assignment.go calls.go commands.go encoded.go escapes.go extent.go headers.go known.go looks.go names.go nearby.go prose.go repeats.go script.go shapes.go statements.go structure.go text.go variables.go vendors.go
+//go:embed assignment.go calls.go commands.go encoded.go escapes.go everyday.txt extent.go headers.go known.go looks.go names.go nearby.go prose.go repeats.go script.go shapes.go statements.go structure.go text.go variables.go vendors.go vocabulary.go
 var builtIn embed.FS
 
 func (rules Rules) fingerprint() string {
@@ -105,11 +106,23 @@ func (r *Redactor) Knowing(values ...string) *Redactor {
 
 // Learn returns a Redactor that also hides, by value, whatever is secret in these trees.
 func (r *Redactor) Learn(values ...*jsontree.Node) *Redactor {
-	var secrets []string
-	for _, tree := range values {
-		secrets = append(secrets, secretsOf(r.findInTree(tree, nil))...)
+	return r.Knowing(r.Secrets(values...)...)
+}
+
+// Secrets returns copies of what is secret in these trees, for Knowing.
+func (r *Redactor) Secrets(trees ...*jsontree.Node) (secrets []string) {
+	// One walker serves all, since the records of a run repeat each other.
+	w := walker{Redactor: r, tape: tapes.Get().(*tape)}
+	defer w.release()
+	for _, tree := range trees {
+		w.addTree(tree)
+		w.value(0, setting{}, false)
+		w.rewind()
 	}
-	return r.Knowing(secrets...)
+	for _, secret := range secretsOf(w.findings) {
+		secrets = append(secrets, strings.Clone(secret))
+	}
+	return secrets
 }
 
 // State returns the values of an activity's sensitive inputs in its evaluated state, for Knowing.

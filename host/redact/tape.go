@@ -52,11 +52,16 @@ var tapes = sync.Pool{New: func() any { return new(tape) }}
 
 // release returns the tape to the pool, holding on to no text.
 func (t *tape) release() {
+	t.rewind()
+	t.seen = repeats{}
+	tapes.Put(t)
+}
+
+// rewind makes room for another value.
+func (t *tape) rewind() {
 	clear(t.cells)
 	clear(t.leaves)
-	t.seen = repeats{}
 	t.cells, t.leaves = t.cells[:0], t.leaves[:0]
-	tapes.Put(t)
 }
 
 func (t *tape) add(c cell) {

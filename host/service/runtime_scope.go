@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -67,6 +68,9 @@ func (s *Session) openRun(ctx context.Context, id string) (*view.Run, error) {
 	}
 	if err := s.runtime.fence.Admit(run.Instance(), s.runtime.now); err != nil {
 		return nil, err
+	}
+	if err := run.Missing(); err != nil {
+		s.warn(fmt.Sprintf("Missing words that could be secrets: they are withheld, since %v.", err))
 	}
 	if len(s.runtime.runs) == maxOpenRuns {
 		clear(s.runtime.runs)

@@ -51,6 +51,8 @@ func incidentIDs(instanceID string, incidents []sdk.Incident) []string {
 var variablePart = regexp.MustCompile(`(?:(?:Bearer|Basic) )?\[REDACTED[^\]]*\]|[\w.+-]+@[\w.-]+|\btmp\w+\.tmp\b` +
 	`|(?:\b` + calendarWord + `,? )*[\w-]*\d[\w-]*(?:,? ` + calendarWord + `\b)*|\b[0-9a-f]{12,}\b`)
 
+var longWord = regexp.MustCompile(`[\w!#$%*+@^~-]{10,}`)
+
 const calendarWord = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?` +
 	`|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|[AP]M)`
 

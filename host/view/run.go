@@ -1,9 +1,10 @@
 package view
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/weaver/weaver/host/redact"
@@ -13,20 +14,20 @@ import (
 	"github.com/weaver/weaver/sdk/workflow"
 )
 
-// Run is one instance, read once together with its executions and its definition. What is secret
-// in one of the three is hidden in all that the Run returns. It is meant to last for one call,
+// Run is one instance, read once together with its executions, journal and definition. What is secret
+// in one of the four is hidden in all that the Run returns. It is meant to last for one call,
 // and is safe for concurrent use.
 type Run struct {
-	src      source.Runs
-	catalog  *Catalog
-	redactor *redact.Redactor
+	src     source.Runs
+	catalog *Catalog
+	hide    hider
 
 	raw        *sdk.Instance
 	executions []sdk.ActivityExecution
 	facts      *facts
 
-	executionsErr, definitionErr error
-	instance                     func() *sdk.Instance
+	executionsErr, journalErr, definitionErr error
+	instance                                 func() *sdk.Instance
 }
 
 // Open reads a run. It fails only if the instance itself cannot be read; see [Run.Missing].
@@ -45,9 +46,14 @@ func (v *View) Open(ctx context.Context, instanceID string) (*Run, error) {
 	r := &Run{src: src, catalog: v.lastCatalog(ctx), raw: raw}
 	var reads sync.WaitGroup
 	reads.Go(func() { r.executions, r.executionsErr = src.Executions(ctx, raw.ID, "") })
+	var inJournal []string
+	reads.Go(func() { inJournal, r.journalErr = v.journalSecrets(ctx, src, raw.ID) })
 	r.facts, r.definitionErr = v.factsOf(ctx, raw.InstanceSummary, true)
 	reads.Wait()
-	r.redactor = r.learn(v.redactor)
+	r.hide.redactor = r.learn(v.redactor, inJournal)
+	if r.Missing() != nil {
+		r.hide.vocabulary = v.vocabularyOf(ctx, raw, r.definitionErr == nil)
+	}
 	r.instance = sync.OnceValue(r.hideInstance)
 	return r, nil
 }
@@ -75,34 +81,45 @@ func (v *View) Summary(ctx context.Context, raw sdk.InstanceSummary) (sdk.Instan
 		return raw, nil
 	}
 	known, err := v.factsOf(ctx, raw, false)
-	return hideSummary(knowing(v.redactor, known.secrets), raw), err
+	return hider{redactor: knowing(v.redactor, known.secrets)}.summary(raw), err
 }
 
-// Missing says why the run's executions or definition could not be read, and is nil if both were.
-// Without them some secrets may be unknown, so words in messages that look like one are hidden too.
-func (r *Run) Missing() error { return cmp.Or(r.executionsErr, r.definitionErr) }
+// Missing names the parts of the run that could not be read, and is nil if all were. Without one, some
+// secrets may be unknown, so the run shows only everyday words and those of its definition.
+func (r *Run) Missing() error {
+	var parts []string
+	for part, err := range map[string]error{"activity executions": r.executionsErr, "journal": r.journalErr, "workflow": r.definitionErr} {
+		if err != nil {
+			parts = append(parts, part)
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	slices.Sort(parts)
+	return fmt.Errorf("the run's %s could not be read", strings.Join(parts, " and "))
+}
 
 // Instance returns the run's state, with ids and fingerprints on its incidents.
 func (r *Run) Instance() *sdk.Instance { return r.instance() }
 
 // Journal reads take entries, oldest first, and counts all that match. It ignores the query's instance and paging.
 func (r *Run) Journal(ctx context.Context, query sdk.JournalQuery, skip, take int) ([]sdk.JournalEntry, int, error) {
+	if r.journalErr != nil {
+		return nil, 0, r.journalErr
+	}
 	query.InstanceID = r.raw.ID
 	raw, total, err := r.src.Journal(ctx, query, skip, take)
 	if err != nil {
 		return nil, 0, err
 	}
-	var found evidence
-	for _, entry := range raw {
-		found.add(entry.Payload)
-		found.addText(entry.Message)
-	}
-	redactor := found.teach(r.redactor, r.Missing() != nil)
+	hide := r.hide
+	hide.redactor = evidenceOf(raw).teach(hide.redactor) // The page may have entries that are newer than the Run.
 	entries := slices.Clone(raw)
 	for i := range entries {
 		entry := &entries[i]
-		entry.ActivityName, entry.Message = redactor.Text(entry.ActivityName), redactor.Text(entry.Message)
-		entry.Payload = hideTree(redactor, entry.Payload)
+		entry.ActivityName, entry.Message = hide.redactor.Text(entry.ActivityName), hide.text(entry.Message)
+		entry.Payload = hide.tree(entry.Payload)
 	}
 	return entries, total, nil
 }
@@ -117,10 +134,10 @@ func (r *Run) Executions(activityID string) ([]sdk.ActivityExecution, error) {
 		if activityID != "" && e.ActivityID != activityID && e.ActivityNodeID != activityID {
 			continue
 		}
-		e.ActivityName = r.redactor.Text(e.ActivityName)
+		e.ActivityName = r.hide.redactor.Text(e.ActivityName)
 		e.ActivityState = r.hideState(e.ActivityState, r.executionType(e))
-		e.Outputs, e.Payload = hideTree(r.redactor, e.Outputs), hideTree(r.redactor, e.Payload)
-		e.Exception = hideException(r.redactor, e.Exception)
+		e.Outputs, e.Payload = r.hide.tree(e.Outputs), r.hide.tree(e.Payload)
+		e.Exception = r.hide.exception(e.Exception)
 		found = append(found, e)
 	}
 	return found, nil
@@ -128,13 +145,13 @@ func (r *Run) Executions(activityID string) ([]sdk.ActivityExecution, error) {
 
 func (r *Run) hideInstance() *sdk.Instance {
 	hidden := *r.raw
-	hidden.InstanceSummary = hideSummary(r.redactor, hidden.InstanceSummary)
-	hidden.Variables, hidden.Properties = hideTree(r.redactor, hidden.Variables), hideTree(r.redactor, hidden.Properties)
-	hidden.Input, hidden.Output = hideTree(r.redactor, hidden.Input), hideTree(r.redactor, hidden.Output)
+	hidden.InstanceSummary = r.hide.summary(hidden.InstanceSummary)
+	hidden.Variables, hidden.Properties = r.hide.tree(hidden.Variables), r.hide.tree(hidden.Properties)
+	hidden.Input, hidden.Output = r.hide.tree(hidden.Input), r.hide.tree(hidden.Output)
 	hidden.Bookmarks = slices.Clone(hidden.Bookmarks)
 	for i, bookmark := range hidden.Bookmarks {
-		hidden.Bookmarks[i].Name = r.redactor.Text(bookmark.Name)
-		hidden.Bookmarks[i].Payload = hideTree(r.redactor, bookmark.Payload)
+		hidden.Bookmarks[i].Name = r.hide.redactor.Text(bookmark.Name)
+		hidden.Bookmarks[i].Payload = r.hide.tree(bookmark.Payload)
 	}
 	hidden.Activities = slices.Clone(hidden.Activities)
 	for i, activity := range hidden.Activities {
@@ -145,16 +162,17 @@ func (r *Run) hideInstance() *sdk.Instance {
 		incident := &hidden.Incidents[i]
 		incident.ID, incident.WorkflowInstanceID = id, hidden.ID
 		incident.DefinitionID, incident.Version = hidden.DefinitionID, hidden.Version
-		incident.Message, incident.ExceptionMessage = r.redactor.Text(incident.Message), r.redactor.Text(incident.ExceptionMessage)
-		incident.Exception = hideException(r.redactor, incident.Exception)
-		incident.Fingerprint = fingerprint(incident)
+		incident.Message, incident.ExceptionMessage = r.hide.redactor.Text(incident.Message), r.hide.redactor.Text(incident.ExceptionMessage)
+		incident.Exception = r.hide.exception(incident.Exception)
+		incident.Fingerprint = fingerprint(incident) // An outage must not make a new fault of an old one.
+		incident.Message, incident.ExceptionMessage = r.hide.vocabulary.Text(incident.Message), r.hide.vocabulary.Text(incident.ExceptionMessage)
 	}
 	return &hidden
 }
 
 // hideState also hides the sensitive inputs that are too short to be looked for by value.
 func (r *Run) hideState(state *jsontree.Node, d *workflow.Descriptor) *jsontree.Node {
-	hidden := hideTree(r.redactor, state)
+	hidden := r.hide.tree(state)
 	if d == nil {
 		return hidden
 	}
@@ -176,19 +194,4 @@ func (r *Run) contextType(activity sdk.ActivityContext) *workflow.Descriptor {
 		return r.facts.sensitive[activity.ActivityID]
 	}
 	return &r.catalog.sensitive
-}
-
-func hideSummary(r *redact.Redactor, summary sdk.InstanceSummary) sdk.InstanceSummary {
-	summary.Name, summary.CorrelationID = r.Text(summary.Name), r.Text(summary.CorrelationID)
-	return summary
-}
-
-func hideException(r *redact.Redactor, e *sdk.Exception) *sdk.Exception {
-	if e == nil {
-		return nil
-	}
-	return &sdk.Exception{
-		Type: e.Type, Message: r.Text(e.Message), StackTrace: r.Text(e.StackTrace),
-		InnerException: hideException(r, e.InnerException),
-	}
 }

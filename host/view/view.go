@@ -31,14 +31,16 @@ type View struct {
 	catalog   atomic.Pointer[Catalog] // the last one that the source gave
 	catalogMu sync.Mutex              // lets one caller at a time prepare a new catalog
 
-	masked *maskCache
-	facts  *lru.Cache[string, *facts] // by version id
+	masked   *maskCache
+	facts    *lru.Cache[string, *facts]       // by version id
+	journals *lru.Cache[string, journalFacts] // by instance id
 }
 
 // New returns the view of a tenant's source. The key keeps revisions from being a way to test guesses at a secret.
 func New(tenant string, src source.Source, r *redact.Redactor, key []byte) *View {
 	known, _ := lru.New[string, *facts](cachedFacts) // Fails only for a size below 1.
-	return &View{src: src, local: src.Status().Local, redactor: r, key: sign(key, []byte(tenant)), masked: newMaskCache(), facts: known}
+	journals, _ := lru.New[string, journalFacts](cachedJournals)
+	return &View{src: src, local: src.Status().Local, redactor: r, key: sign(key, []byte(tenant)), masked: newMaskCache(), facts: known, journals: journals}
 }
 
 // Revision identifies the content of a raw definition, secrets included.
