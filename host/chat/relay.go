@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/weaver/weaver/host/gate"
 	"github.com/weaver/weaver/host/store"
 	"github.com/weaver/weaver/sdk"
-	"github.com/weaver/weaver/sdk/jsontree"
 )
 
 const (
@@ -83,8 +83,8 @@ func (t *turn) Call(ctx context.Context, call sdk.ToolCall) (sdk.ToolResult, err
 	request.Observer = gate.Observer{Started: report(ToolStarted), Progress: report(ToolProgress), Proposed: func(r *sdk.Receipt) {
 		proposed = append(proposed, ProposalData{ProposalID: r.ID, Status: r.Status, Kind: r.Kind, Summary: r.Summary, ReviewURL: r.ReviewURL})
 	}}
-	var typed []string
-	request.Observer.Typed = func(secrets []string) { typed = append(typed, secrets...) }
+	recorded, withheld := "{}", true
+	request.Observer.Recorded = func(arguments []byte, partly bool) { recorded, withheld = cmp.Or(string(arguments), "{}"), partly }
 
 	answer, err := t.service.Gate.Invoke(ctx, request)
 	if data.Status = string(gate.StatusOf(err)); err == nil {
@@ -98,7 +98,7 @@ func (t *turn) Call(ctx context.Context, call sdk.ToolCall) (sdk.ToolResult, err
 		t.journal.add(ProposalCreated, proposal)
 	}
 	result := resultForModel(data)
-	t.remember(data, call.Arguments, typed, result)
+	t.remember(data, recorded, withheld, result, len(call.Arguments))
 	if data.Code == sdk.StoreUnavailable || data.Code == sdk.Unauthenticated {
 		return result, t.stopIf(err)
 	}
@@ -135,20 +135,17 @@ func (t *turn) stopIf(reason error) error {
 }
 
 // remember adds a call to the history, in a form that any model's API accepts.
-func (t *turn) remember(data ToolData, arguments string, typed []string, result sdk.ToolResult) {
-	exchange := sdk.ToolExchange{ID: data.ToolCallID, Call: sdk.ToolCall{Name: plainName(data.ToolName), Arguments: "{}"}, Result: result}
-	if tree, err := jsontree.Parse([]byte(arguments)); err == nil && tree.Is(jsontree.Object) {
-		exchange.Call.Arguments = string(t.redactor.Knowing(typed...).Typed().JSON(tree.JSON()))
-	}
+func (t *turn) remember(data ToolData, arguments string, withheld bool, result sdk.ToolResult, written int) {
+	exchange := sdk.ToolExchange{ID: data.ToolCallID, Call: sdk.ToolCall{Name: plainName(data.ToolName), Arguments: arguments}, Result: result}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.typedSecret = t.typedSecret || len(typed) > 0
+	t.typedSecret = t.typedSecret || withheld
 	if !t.answering {
 		t.messages, t.answering = append(t.messages, sdk.Message{Role: sdk.Assistant}), true
 	}
 	message := &t.messages[len(t.messages)-1]
 	message.Calls = append(message.Calls, exchange)
-	t.read += len(arguments) + len(result.Content)
+	t.read += written + len(result.Content)
 }
 
 func plainName(name string) string {

@@ -101,23 +101,30 @@ func (g *Gate) Invoke(ctx context.Context, request Request) (_ *Answer, err erro
 	call := &call{Request: request, tenant: t, redactor: t.Redactor(), started: time.Now()}
 	tool, err := g.admit(call)
 	if errors.Is(err, sdk.RateLimited) {
+		call.withheld = true
 		request.Arguments = nil // A flood must cost neither the work of redacting them nor their room in the audit.
 	}
 	arguments, argumentsErr := cleanArguments(request.Arguments, call.redactor)
-	if call.Arguments = arguments; request.Observer.Started != nil {
-		request.Observer.Started(summarize(arguments))
+	if call.tool, call.Arguments = tool, arguments; request.Observer.Started != nil {
+		request.Observer.Started(summarize(call.argumentsWithout(call.given())))
 	}
 
 	if err == nil {
-		err = cmp.Or(argumentsErr, checkArguments(tool, arguments))
+		err = cmp.Or(argumentsErr, call.checkArguments())
 	}
 	var answer *Answer
 	if call.ran = err == nil; call.ran {
 		session := g.session(call, slices.Concat(tool.Permissions, tool.OptionalPermissions))
 		if tool.Mutability == sdk.Proposal {
-			session.Proposals, session.Observer.Typed = g.Proposals, call.learn
+			session.Proposals, session.Typed = g.Proposals, call.learn
 		}
 		answer, err = g.run(ctx, call, tool.Plugin, session, sdk.Request{Tool: tool.Name, Arguments: arguments}, pagingOf(tool, arguments))
+	}
+	if !call.reviewed && (!call.ran || tool.Mutability == sdk.Proposal) {
+		call.learn(call.given())
+	}
+	if request.Observer.Recorded != nil {
+		request.Observer.Recorded(call.Arguments, call.withheld || argumentsErr != nil)
 	}
 	err = call.hide(err)
 	if auditErr := g.Audit.Record(ctx, call.toolEntry(tool, answer, err)); auditErr != nil {

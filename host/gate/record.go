@@ -27,7 +27,11 @@ type call struct {
 	tenant   *tenant.Tenant
 	redactor *redact.Redactor
 	started  time.Time
-	ran      bool
+	// tool is nil if there is none of that name.
+	tool *registry.Tool
+	ran  bool
+	// withheld says that Arguments lack something that the rules alone would not hide.
+	reviewed, withheld bool
 }
 
 // hide makes any error fit for the caller and the audit. Its code may come from a plugin.
@@ -37,15 +41,6 @@ func (c *call) hide(err error) error {
 	}
 	cause := sdk.AsError(err)
 	return &sdk.Error{Code: sdk.Code(c.name(string(cause.Code))), Message: sdk.Clip(c.redactor.Text(cause.Message), maxErrorBytes)}
-}
-
-// learn hides secrets that came to light during the call in its result and its record.
-func (c *call) learn(secrets []string) {
-	c.redactor = c.redactor.Knowing(secrets...)
-	c.Arguments = c.redactor.Typed().JSON(c.Arguments)
-	if c.Observer.Typed != nil {
-		c.Observer.Typed(secrets)
-	}
 }
 
 // name makes a name that came from outside fit for the audit.

@@ -8,10 +8,12 @@ import (
 
 	"github.com/weaver/weaver/host/auth"
 	"github.com/weaver/weaver/host/index"
+	"github.com/weaver/weaver/host/redact"
 	"github.com/weaver/weaver/host/review"
 	"github.com/weaver/weaver/host/source"
 	"github.com/weaver/weaver/host/tenant"
 	"github.com/weaver/weaver/sdk"
+	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
 	"github.com/weaver/weaver/sdk/workflow/validate"
 )
@@ -55,6 +57,9 @@ func (s *Service) check(ctx context.Context, caller *auth.Caller, change sdk.Cha
 		return nil, err
 	}
 	c := &checked{tenant: t}
+	if origin.Typed != nil {
+		defer func() { origin.Typed(c.mayBeSecret(change)) }()
+	}
 	switch {
 	case change.Draft != nil && len(change.Operations) > 0:
 		return nil, sdk.Errorf(sdk.InvalidArgument, "Send either operations or a whole draft, not both.")
@@ -76,11 +81,17 @@ func (s *Service) check(ctx context.Context, caller *auth.Caller, change sdk.Cha
 	} else if err != nil {
 		return nil, sdk.Errorf(sdk.InvalidArgument, "The draft cannot be read: %v", err)
 	}
-	if len(c.Typed) > 0 && origin.Typed != nil {
-		origin.Typed(c.Typed)
-	}
 	c.requireWritable()
 	return c, nil
+}
+
+// mayBeSecret returns the secrets that the review found in a change, and the values that it never saw.
+func (c *checked) mayBeSecret(change sdk.Change) []string {
+	written := jsontree.NewArray(append([]*jsontree.Node{change.Draft}, change.Operations...)...)
+	if c.Outcome == nil {
+		return redact.Given(written)
+	}
+	return slices.Concat(c.Typed, redact.Dropped(written, c.Edited.Tree))
 }
 
 func baselineOf(ctx context.Context, t *tenant.Tenant, caller *auth.Caller, change sdk.Change) (*source.Definition, error) {

@@ -23,6 +23,7 @@ const maxNoteBytes = 16 << 10
 type Origin struct {
 	ConversationID, ToolCallID string
 	// Typed, if set, is told the secrets that a change holds, some of which only a descriptor gives away.
+	// Of a change that cannot be checked, it is told all values.
 	Typed func(secrets []string)
 }
 

@@ -19,10 +19,12 @@ type Reviewer struct {
 	Env      validate.Env
 }
 
-// Outcome is a reviewed change. All of it but Raw and Typed is safe to store and to show.
+// Outcome is a reviewed change. All of it but Raw, Edited and Typed is safe to store and to show.
 type Outcome struct {
 	// Raw is the definition to save, secrets included. It must not be saved if Diagnostics has an Error.
 	Raw *workflow.Document `json:"-"`
+	// Edited is Redacted before the secrets that the author wrote were hidden.
+	Edited *workflow.Document `json:"-"`
 	// Typed are the secrets that the author wrote, to hide wherever the request is recorded.
 	Typed []string `json:"-"`
 	// Redacted is Raw with the baseline's placeholders.
@@ -105,7 +107,7 @@ func (r Reviewer) judge(b baseline, edited *workflow.Document, renames map[strin
 		risks = slices.Insert(risks, 0, redirections(b.document, redacted, restored.Kept, diff, renames)...)
 	}
 	return &Outcome{
-		Raw: restored.Document, Typed: typed, Redacted: redacted, Renames: renames,
+		Raw: restored.Document, Edited: edited, Typed: typed, Redacted: redacted, Renames: renames,
 		Diagnostics: r.shareable(append(diagnose(restored.Faults), found...)), Diff: diff, Risks: risks,
 	}
 }

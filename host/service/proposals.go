@@ -38,7 +38,7 @@ func (s *Session) Propose(ctx context.Context, change sdk.Change) (*sdk.Receipt,
 }
 
 func (s *Session) origin() proposal.Origin {
-	return proposal.Origin{ConversationID: s.ConversationID, ToolCallID: s.CallID, Typed: s.Observer.Typed}
+	return proposal.Origin{ConversationID: s.ConversationID, ToolCallID: s.CallID, Typed: s.Typed}
 }
 
 func (s *Session) mayPropose(change sdk.Change) error {

@@ -22,8 +22,8 @@ type Observer struct {
 	Started  func(summary string)
 	Progress func(message string)
 	Proposed func(*sdk.Receipt)
-	// Typed is told the secrets that the host found in a change as it checked it.
-	Typed func(secrets []string)
+	// Recorded gives the arguments as they may be stored, and whether that took more than redacting them.
+	Recorded func(arguments []byte, withheld bool)
 }
 
 // Session is the sdk.Host of one call. One goroutine uses it.
@@ -34,7 +34,9 @@ type Session struct {
 	Declared []string
 	// Proposals is nil unless the tool may propose.
 	Proposals *proposal.Service
-	Fence     scope.Fence
+	// Typed is told, for each change that the host checks, what in it may be secret.
+	Typed func(secrets []string)
+	Fence scope.Fence
 	// Chat says that a model made the call, in the conversation ConversationID.
 	Chat           bool
 	ConversationID string

@@ -61,6 +61,17 @@ func TestNoSecretGetsOut(t *testing.T) {
 		_, _, source := onElsa(t, elsatest.V38, plantedWorkspace(t))
 		huntLeaks(t, setup{Config: []string{source}}, regexp.MustCompile(`password-\w+`).FindString(source))
 	})
+	t.Run("elsa without executions", func(t *testing.T) {
+		t.Parallel()
+		elsa, _, source := onElsa(t, elsatest.V38, plantedWorkspace(t))
+		elsa.Fail("GET /activity-executions/list", http.StatusForbidden)
+		h := start(t, setup{Config: []string{source}})
+		hunt := &leakHunt{t: t, h: h, admin: h.As(adminToken), secrets: []string{"zq-"}}
+		synced(hunt.admin)
+		for _, tool := range []string{"instances.diagnose", "instances.get", "instances.getExecutionHistory", "incidents.search"} {
+			hunt.reply(hunt.admin.Invoke(tool, `{"instanceId":"failed"}`), "Billing refused", "since the run's activity executions could not be read").OK()
+		}
+	})
 }
 
 func huntLeaks(t *testing.T, s setup, sourceCredentials ...string) {
@@ -83,6 +94,7 @@ func huntLeaks(t *testing.T, s setup, sourceCredentials ...string) {
 	hunt.plugin()
 	hunt.proposals()
 	hunt.chat()
+	hunt.uncheckedChanges()
 	hunt.refusals()
 
 	for _, path := range []string{"/ai/audit?limit=1000", "/ai/proposals", "/ai/conversations", "/ai/admin/plugins", "/ai/capabilities", "/ai/tools", "/metrics"} {
@@ -243,6 +255,41 @@ func (l *leakHunt) chat() {
 	l.model.Script(modeltest.Fail(http.StatusBadRequest))
 	l.turn(message{ConversationID: first.ID(), Message: "And then?"}, "conversation.error")
 	l.search("the history", l.model.Last().Body, "My answer")
+}
+
+// uncheckedChanges sends changes whose secret only a descriptor or the baseline marks, and which no review sees.
+func (l *leakHunt) uncheckedChanges() {
+	const (
+		query = `{"id":"c","type":"Elsa.SqlQuery","inputs":{"connectionString":"zq-modelunchecked"}}`
+		set   = `{"value":"zq-modelunchecked","op":"setInput","activityId":"by-input","input":"connectionString"}`
+	)
+	calls := modeltest.Say()
+	for _, call := range [][2]string{
+		{"workflows.proposeCreate", `{"draft":{"activities":[` + query + `]}}`},
+		{"workflows.proposeCreate", `{"rationale":"With zq-modelunchecked","draft":{"activities":` + query + `,"root":7}}`},
+		{"workflows.proposeCreate", fmt.Sprintf(`{"rationale":"Cut off","draft":%q}`, `{"activities":[`+query)},
+		{"workflows.proposeCreate", `{"rationale":"No draft","activities":[` + query + `]}`},
+		{"workflows.proposeUpdate", `{"definitionId":"absent","rationale":"No baseline","operations":[` + set + `]}`},
+		{"workflows.proposeUpdate", `{"definitionId":"planted","rationale":"No list","operations":` + set + `}`},
+		{"workflows.proposeUpdate", `{"definitionId":"planted","rationale":"Stale","baselineRevision":"0","operations":[` + set + `]}`},
+		{"workflows.validateDraft", `{"definitionId":"planted","operations":[` + set + `,{"op":"explode"}]}`},
+		{"workflows.validateDraft", `{"definitionId":"planted","operations":[` + set + `,{"op":"clearInput","activityId":"by-input","input":"connectionString"}]}`},
+		{"workflows.validateDraft", `{"definitionId":"planted","operations":[` + set + `]}`},
+		{"workflows.propose", `{"operations":[` + set + `]}`},
+		{"workflows.search", `{"operations":[` + set + `]}`},
+	} {
+		l.reply(l.admin.Invoke(call[0], "%s", call[1]))
+		l.reply(l.h.As(readerToken).Invoke(call[0], "%s", call[1]))
+		calls = calls.AndCall(call[0], call[1])
+	}
+	calls = calls.AndCall("workflows.validateDraft", `{"definitionId":"planted","operations":[
+		{"op":"setInput","activityId":"by-input","input":"connectionString","value":"417"},
+		{"op":"setInput","activityId":"call","input":"url","value":"https://checked.example.com"}]}`)
+	l.model.Script(calls, modeltest.Say("Done."), modeltest.Say("Nothing."))
+	first := l.turn(message{Message: "Change it"}, "tool.result")
+	l.turn(message{ConversationID: first.ID(), Message: "And then?"})
+	l.search("the history", l.model.Last().Body, "Elsa.SqlQuery", "https://checked.example.com")
+	lacks(l.t, l.model.Last().Body, `"417\"`)
 }
 
 // refusals puts secrets where an error might quote them.
