@@ -75,6 +75,10 @@ func (b bundle) Instance(ctx context.Context, _ string) (*sdk.Instance, error) {
 }
 
 func (b bundle) Journal(_ context.Context, query sdk.JournalQuery, skip, take int) (entries []sdk.JournalEntry, total int, err error) {
+	if all := b.run.Journal; query.ActivityID == "" && len(query.EventNames) == 0 {
+		rest := all[min(max(skip, 0), len(all)):]
+		return slices.Clip(rest[:min(max(take, 0), len(rest))]), len(all), nil
+	}
 	for _, e := range b.run.Journal {
 		if query.ActivityID != "" && e.ActivityID != query.ActivityID || len(query.EventNames) > 0 && !slices.Contains(query.EventNames, e.EventName) {
 			continue
