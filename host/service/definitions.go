@@ -68,6 +68,7 @@ func (s *Session) Definition(ctx context.Context, ref sdk.DefinitionRef) (*sdk.D
 	if ref.DefinitionID != "" && !s.Caller.MayKnow(ref.DefinitionID) {
 		return nil, source.DefinitionNotFound(ref)
 	}
+	s.noteHiddenInputs(ctx)
 	definition, err := s.Tenant.View.Definition(ctx, ref)
 	switch {
 	case err == nil && (!s.Caller.MayKnow(definition.DefinitionID) || ref.DefinitionID != "" && ref.VersionID != "" && ref.DefinitionID != definition.DefinitionID):
@@ -101,5 +102,12 @@ func (s *Session) searchDefinitions(ctx context.Context) error {
 	if err := s.require(sdk.ReadDefinitions); err != nil {
 		return err
 	}
+	s.noteHiddenInputs(ctx)
 	return s.useIndex(ctx, source.Definitions, maxProblems)
+}
+
+func (s *Session) noteHiddenInputs(ctx context.Context) {
+	if s.Tenant.View.LacksCatalog(ctx) {
+		s.warn("The values of all inputs are hidden until Elsa's activity descriptors say which are sensitive.")
+	}
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/weaver/weaver/host/redact"
@@ -20,6 +21,36 @@ type Catalog struct {
 	sensitive   workflow.Descriptor
 	sensitivity string
 }
+
+// unknownCatalog stands for that of a server which has not given one yet. Any input may then be sensitive.
+var unknownCatalog = &Catalog{sensitivity: "unknown"}
+
+// references are the properties of an activity that name another, or a workflow.
+var references = []string{"start", "initialState", "currentState", "workflowDefinitionId", "workflowDefinitionVersionId"}
+
+// forMasking returns the descriptors by which a document is masked.
+func (c *Catalog) forMasking(doc *workflow.Document) *workflow.Catalog {
+	if c != unknownCatalog {
+		return c.raw
+	}
+	byType := map[string]*workflow.Descriptor{}
+	for _, a := range doc.Activities() {
+		if byType[a.Type] == nil {
+			byType[a.Type] = &workflow.Descriptor{TypeName: a.Type, Version: a.Version}
+		}
+		d := byType[a.Type]
+		for _, m := range a.Node.Fields() {
+			isInput := m.Value.Get("expression") != nil || m.Value.Is(jsontree.String) && !slices.Contains(references, m.Key)
+			if isInput && d.Input(m.Key) == nil {
+				d.Inputs = append(d.Inputs, workflow.InputDescriptor{Name: m.Key, IsSensitive: true})
+			}
+		}
+	}
+	return workflow.NewCatalog(slices.Collect(maps.Values(byType))...)
+}
+
+// LacksCatalog reports whether the values of all inputs are hidden, since it is not known which are sensitive.
+func (v *View) LacksCatalog(ctx context.Context) bool { return v.lastCatalog(ctx) == unknownCatalog }
 
 // Catalog returns the same pointer until the activities change.
 func (v *View) Catalog(ctx context.Context) (*Catalog, error) {
@@ -44,7 +75,7 @@ func (v *View) Catalog(ctx context.Context) (*Catalog, error) {
 }
 
 // Sensitivity changes when the set of inputs that the catalog marks as sensitive does, and with it
-// what the view hides. It is empty if there are none, or if no catalog could be read so far.
+// what the view hides. It is empty if there are none, or if a folder has no catalog.
 func (v *View) Sensitivity(ctx context.Context) string { return v.lastCatalog(ctx).sensitivity }
 
 // lastCatalog is the best knowledge of sensitive inputs, which an outage must not erase.
@@ -54,6 +85,9 @@ func (v *View) lastCatalog(ctx context.Context) *Catalog {
 	}
 	if last := v.catalog.Load(); last != nil {
 		return last
+	}
+	if !v.local {
+		return unknownCatalog
 	}
 	return &Catalog{}
 }

@@ -70,7 +70,7 @@ func (v *View) cachedContent(ctx context.Context, raw *source.Definition) *conte
 }
 
 func (v *View) mask(raw *workflow.Document, catalog *Catalog) *content {
-	masked := v.redactor.Definition(raw, catalog.raw)
+	masked := v.redactor.Definition(raw, catalog.forMasking(raw))
 	doc := masked.Document
 	c := &content{
 		document:      doc,

@@ -73,3 +73,14 @@ func TestASecretInOneJournalEntryIsHiddenOnEveryPage(t *testing.T) {
 		check(t, []string{secret}, []string{"Refused [REDACTED] for marmalade"}, run.Instance())
 	}
 }
+
+func TestUntilAServerGivesItsCatalogEveryInputIsSensitive(t *testing.T) {
+	server, v := serverView(t, payFolder(t))
+	server.Fail("GET /descriptors/activities", http.StatusForbidden)
+	run, definition := must(v.Open(t.Context(), "run")), must(v.Definition(t.Context(), sdk.DefinitionRef{DefinitionID: "pay"}))
+	if run.Missing() == nil || !v.LacksCatalog(t.Context()) || v.Sensitivity(t.Context()) == "" {
+		t.Error("the missing catalog goes unreported")
+	}
+	check(t, []string{inDefinition, inExecution, inContext, `"417"`}, []string{"for order 17", "Pay with", `"id":"pay","type":"Bank.Pay"`},
+		definition, run.Instance(), must(run.Executions("")))
+}

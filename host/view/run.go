@@ -88,8 +88,11 @@ func (v *View) Summary(ctx context.Context, raw sdk.InstanceSummary) (sdk.Instan
 // secrets may be unknown, so the run shows only everyday words and those of its definition.
 func (r *Run) Missing() error {
 	var parts []string
-	for part, err := range map[string]error{"activity executions": r.executionsErr, "journal": r.journalErr, "workflow": r.definitionErr} {
-		if err != nil {
+	for part, missing := range map[string]bool{
+		"activity executions": r.executionsErr != nil, "journal": r.journalErr != nil,
+		"workflow": r.definitionErr != nil, "activity descriptors": r.catalog == unknownCatalog,
+	} {
+		if missing {
 			parts = append(parts, part)
 		}
 	}
@@ -173,11 +176,8 @@ func (r *Run) hideInstance() *sdk.Instance {
 // hideState also hides the sensitive inputs that are too short to be looked for by value.
 func (r *Run) hideState(state *jsontree.Node, d *workflow.Descriptor) *jsontree.Node {
 	hidden := r.hide.tree(state)
-	if d == nil {
-		return hidden
-	}
 	for i, m := range hidden.Fields() {
-		if input := d.Input(m.Key); input != nil && input.IsSensitive && !isBlank(m.Value) {
+		if input := d.Input(m.Key); (r.catalog == unknownCatalog || input != nil && input.IsSensitive) && !isBlank(m.Value) {
 			hidden.Members[i].Value = jsontree.NewString(redact.Marker)
 		}
 	}
