@@ -70,13 +70,13 @@ func TestPropertiesOnSplicedSamples(t *testing.T) {
 	checkProperties(t, redactors[0], strings.Join(all, "\n"), random)
 	all = append(all, "see ACME  123456 or badge B1, two words, c0nfigured/key+1 密码 hunter2 contraseña: abc123")
 	for i := 0; i < 1500 && !t.Failed(); i++ {
-		var text string
+		var text strings.Builder
 		for range 2 + random.IntN(3) {
 			s := all[random.IntN(len(all))]
 			from := random.IntN(len(s)) * random.IntN(2)
-			text += s[from:from+1+random.IntN(len(s)-from)] + []string{"", "", " ", "\n"}[random.IntN(4)]
+			text.WriteString(s[from:from+1+random.IntN(len(s)-from)] + []string{"", "", " ", "\n"}[random.IntN(4)])
 		}
-		checkProperties(t, redactors[i%8/7], text, random)
+		checkProperties(t, redactors[i%8/7], text.String(), random)
 	}
 }
 
