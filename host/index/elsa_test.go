@@ -1,9 +1,12 @@
 package index_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -233,7 +236,12 @@ func TestNeitherABrokenRunNorSlowDefinitionsHideANewFault(t *testing.T) {
 
 func TestFaultsAreIndexedWithoutExecutions(t *testing.T) {
 	t.Parallel()
-	dsn, server := storetest.SQLite(t), elsatest.Start(t, elsatest.Options{Workspace: sampletest.Dir(t)})
+	dir := sampletest.Dir(t)
+	run := filepath.Join(dir, "instances", "order-1056.json")
+	if err := os.WriteFile(run, bytes.ReplaceAll(must(os.ReadFile(run)), []byte("SO-1056"), []byte("cart7k2q9")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	dsn, server := storetest.SQLite(t), elsatest.Start(t, elsatest.Options{Workspace: dir})
 	restore := server.Fail(executionsRoute, http.StatusForbidden)
 	h := startElsa(t, dsn, server.KeyConfig(), brisk).ready(t)
 	equal(t, "a fault", must(h.faultedRunIDs(sdk.IncidentQuery{InstanceID: "sync-306"})()), []string{"sync-306"})

@@ -67,7 +67,7 @@ func New(rules Rules) (*Redactor, error) {
 
 // builtIn is the source of the built-in rules, so that no change to them can miss the fingerprint.
 //
-//go:embed assignment.go calls.go commands.go encoded.go escapes.go everyday.txt extent.go headers.go known.go looks.go names.go nearby.go prose.go repeats.go script.go shapes.go statements.go structure.go text.go variables.go vendors.go vocabulary.go
+//go:embed assignment.go calls.go commands.go encoded.go escapes.go extent.go headers.go known.go looks.go names.go nearby.go prose.go repeats.go script.go shapes.go statements.go structure.go text.go variables.go vendors.go vocabulary.go
 var builtIn embed.FS
 
 func (rules Rules) fingerprint() string {

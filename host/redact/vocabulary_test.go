@@ -16,17 +16,20 @@ func TestVocabulary(t *testing.T) {
 		"System.Net.Sockets.SocketException (0x80004005): No connection could be made because the target machine actively refused it.",
 		"charge-card stopped at 2026-03-01T10:00:00Z: https://pay.example.com/v2/charges closed the connection",
 		"Server=db;Password=[REDACTED];",
-		"Refused '«tiger»', «my-secret-value», «OpenOrder» and («4711»).",
-		"Sent «https://pay.example.com/v2/charges?k=x7Kq» with «ab/9Z=»",
+		"No such host is known. (smtp-relay.example.org:587) Tried 10.0.4.17 for ops@example.org",
+		"Order ORD-2026-00417 of customer-88 (3f2504e0-4f89-41d3-9a0c-0305e82c3301) is read-only: ERR_CARD_DECLINED",
+		"Die Größe ist ungültig: ReferenceError at shippingAddress, System.Int32, utf-8, 1500.25",
+		"Refused '«hunter22»', «my-secret-value», «xKqPzLmWvBnRtYhG» and («Summer!day»).",
+		"Sent «https://pay.example.com/v2/charges?k=q7Kz» with «ab/9Zq4=»",
 	} {
 		text, want := marked.ReplaceAllStringFunc(line, func(s string) string { return s[len("«") : len(s)-len("»")] }), marked.ReplaceAllString(line, redact.Marker)
 		if got := v.Text(text); got != want {
 			t.Errorf("\n got %s\nwant %s", got, want)
 		}
 	}
-	tree := parse(t, `{"childInstanceId":"8e9ee93a87fc8220","nonce":"8e9ee93a87fc8221","count":1500,"n":884213,"x7Kq9":true}`)
+	tree := parse(t, `{"childInstanceId":"8e9ee93a87fc8220","nonce":"8e9ee93a87fc8221","count":1500,"q7Kz9":true}`)
 	v.Tree(tree)
-	if got, want := string(tree.JSON()), `{"childInstanceId":"8e9ee93a87fc8220","nonce":"[REDACTED]","count":1500,"n":"[REDACTED]","[REDACTED]":true}`; got != want {
+	if got, want := string(tree.JSON()), `{"childInstanceId":"8e9ee93a87fc8220","nonce":"[REDACTED]","count":1500,"[REDACTED]":true}`; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

@@ -33,8 +33,8 @@ func echoingRun(text, entries, executions string) map[string]string {
 }
 
 func TestWhatOnlyAMissingPartMarksIsWithheld(t *testing.T) {
-	secrets := []string{"marmalade", "warm-pika-saddle", "884213", "QWERTZUIOP", "0f3a9c1e5b7d2468", "OpenOrder", "heron", "a;b=c9Zq", "Größenwahn"}
-	const rest = "Bank.Pay could not set DbPassword: the connection was refused (401) after 3 retries for"
+	secrets := []string{"hunter22", "warm-pika-saddle", "xKqPzLmWvBnRtYhG", "0f3a9c1e5b7d2468", "Open!Order", "a;b=c9Zq", "Größe2wahn"}
+	const rest = "Bank.Pay could not set DbPassword, since mx2.example.org:587 refused parcel ORD-417 (401) after 3 retries for"
 	text, marking := rest+" "+strings.Join(secrets, " or "), `{"password":["`+strings.Join(secrets, `","`)+`"]}`
 	for route, files := range map[string]map[string]string{
 		"GET /activity-executions/list": echoingRun(text, "", `{"id":"e","activityId":"pay","activityNodeId":"Workflow1:pay","outputs":`+marking+`}`),

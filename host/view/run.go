@@ -85,7 +85,7 @@ func (v *View) Summary(ctx context.Context, raw sdk.InstanceSummary) (sdk.Instan
 }
 
 // Missing names the parts of the run that could not be read, and is nil if all were. Without one, some
-// secrets may be unknown, so the run shows only everyday words and those of its definition.
+// secrets may be unknown, so the run withholds words that could be one.
 func (r *Run) Missing() error {
 	var parts []string
 	for part, missing := range map[string]bool{
