@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -107,9 +108,16 @@ func (s *Set) open(t *Tenant) *Data {
 	})}
 }
 
-// WaitReady returns once every folder source is indexed. A server's first sync may take long, so it is not awaited.
+// connectGrace is how long readiness waits for servers. One that is slow or down must not keep the host from the others.
+const connectGrace = 2 * time.Second
+
+// WaitReady returns once every folder source is indexed, and the servers have answered or had their time to.
+// A server's first sync may take long, so it is not awaited.
 func (s *Set) WaitReady(ctx context.Context) error {
+	grace, cancel := context.WithTimeout(ctx, connectGrace)
+	defer cancel()
 	for _, t := range s.All() {
+		_, _ = t.Source.Catalog(grace) // The source's status reports a failure.
 		if err := t.WaitIndexed(ctx); err != nil {
 			return err
 		}
