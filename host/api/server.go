@@ -65,7 +65,7 @@ func (s *Server) survivePanics(c *gin.Context) {
 	defer func() {
 		switch cause := recover(); cause {
 		case nil:
-		case http.ErrAbortHandler: //nolint:errorlint // net/http compares the value itself.
+		case http.ErrAbortHandler: // net/http compares the value itself.
 			panic(cause)
 		default:
 			s.Log.Error("a request panicked", "route", c.FullPath(), "trace_id", c.Writer.Header().Get(traceHeader), "cause", cause, "stack", string(debug.Stack()))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/weaver/weaver/host/audit"
@@ -63,11 +64,11 @@ type pluginEvent struct {
 }
 
 func (a *App) eventOf(p *registry.Plugin) pluginEvent {
-	content := p.SHA256
+	content := []string{p.SHA256}
 	for _, tool := range p.Tools {
-		content += tool.Name + tool.Digest
+		content = append(content, tool.Name, tool.Digest)
 	}
-	return pluginEvent{Plugin: p.Name, Version: p.Manifest.Version, State: p.State, Reason: a.logRedactor.Load().Text(p.Reason), content: content}
+	return pluginEvent{Plugin: p.Name, Version: p.Manifest.Version, State: p.State, Reason: a.logRedactor.Load().Text(p.Reason), content: strings.Join(content, " ")}
 }
 
 // pluginChanges tells every tenant's audit of what happens to plugins after start-up.

@@ -51,7 +51,7 @@ func Parse(data []byte, dir string) (*Config, error) {
 	}
 	cfg := Default()
 	p := preparer{dir: dir, done: map[*yaml.Node]bool{}}
-	p.value(root.Content[0], reflect.TypeOf(cfg).Elem(), "", false)
+	p.value(root.Content[0], reflect.TypeFor[Config](), "", false)
 	if err := errors.Join(p.faults...); err != nil {
 		return nil, err
 	}

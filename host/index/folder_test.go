@@ -197,10 +197,11 @@ func TestDamagedFileIsReplaced(t *testing.T) {
 func TestOddFilesHideNoOther(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, dsn string) {
-		var huge string
+		var random strings.Builder // Text that repeats would be compressed to fit.
 		for range 400 {
-			huge += rand.Text()
+			random.WriteString(rand.Text())
 		}
+		huge := random.String()
 		dir := t.TempDir()
 		writeFile(t, dir, "workflows/id.json", writer(huge, "Huge id", "hello"))
 		writeFile(t, dir, "workflows/name.json", writer("name", huge, huge))

@@ -79,7 +79,7 @@ func TestApplyOnElsa(t *testing.T) {
 		contains(t, string(admin.Get("/ai/proposals/"+id).OK().Get("stale").JSON()), "Edited in Studio.")
 	})
 
-	run("a deleted workflow is not recreated", 0, func(t *testing.T, admin client) {
+	run("a deleted workflow is not recreated", 0, func(_ *testing.T, admin client) {
 		id := approve(admin, rename(admin, "fax-supplier", "Fax"))
 		acme.DeleteDefinition("fax-supplier")
 		apply(admin, id).Fails(http.StatusConflict, sdk.StaleBaseline, "deleted")
@@ -104,7 +104,7 @@ func TestApplyOnElsa(t *testing.T) {
 		apply(admin, id).OK()
 	})
 
-	run("a lost reply is settled by reading", 1, func(t *testing.T, admin client) {
+	run("a lost reply is settled by reading", 1, func(_ *testing.T, admin client) {
 		defer elsa.LoseReplies(elsatest.SaveRoute, 0)()
 		id := approve(admin, rename(admin, "stock-sync", "Stock"))
 		apply(admin, id).OK()
@@ -135,7 +135,7 @@ func TestApplyOnElsa(t *testing.T) {
 		apply(admin, rival).Fails(http.StatusConflict, sdk.StaleBaseline)
 	})
 
-	run("a save that Elsa fails names the cause", 1, func(t *testing.T, admin client) {
+	run("a save that Elsa fails names the cause", 1, func(_ *testing.T, admin client) {
 		defer elsa.Fail(elsatest.SaveRoute, http.StatusInternalServerError)()
 		apply(admin, approve(admin, rename(admin, "stock-sync", "Stock again"))).Fails(http.StatusGatewayTimeout, sdk.DeadlineExceeded, "Elsa answered 500")
 	})

@@ -1,3 +1,4 @@
+// Package pluginv1 is the wire contract between the host and its plugins. Within v1 it only gains fields.
 package pluginv1
 
 // The go-plugin handshake, and the limit that both sides put on one message.
