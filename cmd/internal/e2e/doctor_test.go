@@ -119,6 +119,9 @@ func TestDoctorNamesEachFaultOfElsa(t *testing.T) {
 		fmt.Fprint(w, `{"packageVersion": "3.1.2\u001b[2J"}`)
 	})
 	busy.Down()
+	routeless, failing := start(elsatest.Tenancy{ByClaim: true}), start(elsatest.Tenancy{ByClaim: true})
+	routeless.Fail("GET /workflow-definitions/many-by-id", http.StatusNotFound)
+	failing.Fail("GET /workflow-definitions/many-by-id", http.StatusInternalServerError)
 	reads := []string{"read:*", sdk.ReadDefinitions, sdk.ReadInstances, sdk.ReadExecutions}
 	faults := map[string]struct {
 		source  config.ElsaSource
@@ -134,6 +137,8 @@ func TestDoctorNamesEachFaultOfElsa(t *testing.T) {
 		"proposer": {shared.AddTenant("proposer").UserConfig(reads...), "FAIL", []string{sdk.WriteDefinitions}},
 		"fallback": {single.KeyConfig(), "FAIL", []string{"another tenant's data"}},
 		"signed":   {shared.AddTenant("signed").UserConfig(), "FAIL", []string{"401", "signingKey"}},
+		"no-route": {routeless.AddTenant("no-route").UserConfig(), "FAIL", []string{"listed but not read", "404", "many-by-id"}},
+		"failing":  {failing.AddTenant("failing").UserConfig(), "FAIL", []string{"listed but not read", "500"}},
 		"old":      {old.AddTenant("old").UserConfig(), "warn", []string{"3.1.2", "Upgrade"}},
 	}
 	const wrongKey = "another-signing-key-of-at-least-256-bits"

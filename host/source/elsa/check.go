@@ -1,6 +1,7 @@
 package elsa
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -74,6 +75,10 @@ func (s *Source) Check(ctx context.Context) (Report, error) {
 		missing = append(missing, writeDefinitions)
 	}
 	faults := maps.Clone(now.faults)
+	// Workflows are listed by one route and read by another. No workflow is asked for, so a broken one is not the cause.
+	if _, err := s.models(ctx, []source.DefinitionHead{{DefinitionSummary: sdk.DefinitionSummary{ID: nobody}}}); err != nil {
+		faults[source.Definitions] = cmp.Or(faults[source.Definitions], "Workflows can be listed but not read. "+err.Error())
+	}
 	for _, name := range missing {
 		report.Missing = append(report.Missing, Permission{name, purposes[name]})
 		maps.DeleteFunc(faults, func(_ source.Data, fault string) bool { return fault == lacks(name) })
