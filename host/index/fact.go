@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"github.com/weaver/weaver/sdk"
 )
 
 // fact is what trends need to know of one incident.
 //
-// Each incident's row holds its fact as one text, and the database joins thousands of those into a
+// Each incident's row holds its fact as one text, and many of those are read joined into a
 // single value. That is several times faster than fetching rows or grouping them in SQL.
 type fact struct {
 	fingerprint                  string
@@ -22,8 +24,9 @@ type fact struct {
 }
 
 const (
-	factBase    = 36 // Its numbers are shorter, and quicker to read.
-	factsAtOnce = 2000
+	factBase = 36 // Its numbers are shorter, and quicker to read.
+	// fewIncidents is the most that are read from their own rows rather than from the packs.
+	fewIncidents = 4000
 )
 
 func (f *fact) encode() string {
@@ -54,25 +57,30 @@ func runOf(incidentID string) string {
 	return incidentID[:max(strings.LastIndexByte(incidentID, '~'), 0)]
 }
 
-// eachFact visits the facts of the incidents on a timeline, in no order. It holds only some at a time, so visit copies what it keeps.
-func eachFact(db *gorm.DB, incidents timeline, visit func(*fact)) error {
-	for _, part := range incidents.orderedParts() {
-		var f, last fact
-		for rest, within, read := part, part.reach.span, factsAtOnce; read == factsAtOnce; {
-			var joined sql.NullString
-			query := fragment{sql: "SELECT count(*), string_agg(fact, '') FROM ("}.append(rest.rows("fact", within)).
-				then(" ORDER BY happened, id LIMIT ?) facts", factsAtOnce)
-			if err := db.Raw(query.sql, query.args...).Row().Scan(&read, &joined); err != nil {
-				return err
+// eachFact visits the facts of the incidents that match a query, in no order. It holds only some at a time, so visit copies what it keeps.
+func (t *Tenant) eachFact(db *gorm.DB, scope Scope, q sdk.IncidentQuery, visit func(*fact)) error {
+	incidents := t.incidentsMatching(scope, q)
+	r := incidents.reach
+	if q.InstanceID != "" || !r.workflows.all && len(r.workflows.ids) <= fewWorkflows {
+		var found int
+		var joined sql.NullString
+		query := fragment{sql: "SELECT count(*), string_agg(fact, '') FROM ("}.append(incidents.rows("fact", r.span)).then(" LIMIT ?) facts", fewIncidents+1)
+		if err := query.each(db, func() {}, &found, &joined); err != nil {
+			return err
+		}
+		if found <= fewIncidents {
+			var f fact
+			for rest := joined.String; rest != ""; visit(&f) {
+				rest = f.decode(rest)
 			}
-			for range read {
-				if joined.String = f.decode(joined.String); f.happened > last.happened || f.happened == last.happened && f.id > last.id {
-					last = f
-				}
-				visit(&f)
-			}
-			within.from, rest.conditions = last.happened, part.conditions.and("(happened > ? OR id > ?)", last.happened, last.id)
+			return nil
 		}
 	}
-	return nil
+	run, activity, fingerprint := asked(q.InstanceID), asked(q.ActivityID), asked(q.Fingerprint)
+	return t.eachPacked(db, r.span, searchText(q.Query), func(f *fact) {
+		if (activity == "" || f.activityID == activity) && (fingerprint == "" || f.fingerprint == fingerprint) &&
+			(run == "" || runOf(f.id) == run) && (r.workflows.all || r.holds(f.definitionID, runOf(f.id), f.happened)) {
+			visit(f)
+		}
+	})
 }

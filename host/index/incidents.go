@@ -48,7 +48,7 @@ func (t *Tenant) incidentsMatching(scope Scope, q sdk.IncidentQuery) timeline {
 	text := searchText(q.Query)
 	l := timeline{
 		tenant: t, table: "index_incidents", timeColumn: "happened", runColumn: "instance_id", reach: scope.narrow(q.DefinitionID, q.TimeRange),
-		byTime: "index_incidents_facts", byWorkflow: "index_incidents_definition", byRun: incidentsByInstance,
+		byTime: "index_incidents_time", byWorkflow: "index_incidents_definition", byRun: incidentsByInstance,
 		conditions: fragment{}.andEqual("instance_id", q.InstanceID).andEqual("activity_id", q.ActivityID).
 			andEqual("fingerprint", q.Fingerprint).andContains("folded_about", text),
 	}

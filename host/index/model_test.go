@@ -89,11 +89,22 @@ func (w *world) times() sdk.TimeRange {
 func (w *world) scope() index.Scope {
 	workflow, times := func() string { return pick(w, workflows...) }, w.times()
 	scope := index.Scope{Allowed: pick(w, nil, nil, w.some(workflow)), From: times.From, To: times.To}
+	if scope.Allowed != nil {
+		scope.Allowed = append(scope.Allowed, pick(w, nil, idleWorkflows)...)
+	}
 	if scope.Fenced = w.IntN(3) == 0; scope.Fenced {
-		scope.Definitions, scope.Instances = w.some(workflow), slices.Concat(w.some(w.runID), w.some(w.runID))
+		scope.Definitions, scope.Instances = append(w.some(workflow), pick(w, nil, idleWorkflows)...), slices.Concat(w.some(w.runID), w.some(w.runID))
 	}
 	return scope
 }
+
+// idleWorkflows never ran. They make a scope wide, which the index reads in another way.
+var idleWorkflows = func() (ids []string) {
+	for n := range 60 {
+		ids = append(ids, fmt.Sprint("idle-", n))
+	}
+	return ids
+}()
 
 // rarely gives one of the choices, or mostly nothing.
 func rarely[T any](w *world, choices ...T) (none T) {
@@ -150,16 +161,18 @@ func (w *world) trendOf(s index.Scope, times sdk.TimeRange, incidents []incident
 	trend := sdk.Trend{Count: len(incidents), FirstSeen: incidents[len(incidents)-1].Timestamp, LastSeen: incidents[0].Timestamp, LatestInstanceID: incidents[0].run.ID}
 	faulted := map[string]bool{}
 	for _, id := range workflows {
-		part, versions := sdk.TrendWorkflow{DefinitionID: id}, map[int]bool{}
+		part, versions, activities := sdk.TrendWorkflow{DefinitionID: id}, map[int]bool{}, map[string]int{}
 		for _, i := range incidents {
 			if i.run.DefinitionID == id {
 				faulted[i.run.ID], versions[i.run.Version] = true, true
+				activities[i.ActivityID]++
 				part.Count++
 			}
 		}
 		if part.Versions = slices.Sorted(maps.Keys(versions)); part.Count == 0 {
 			continue
 		}
+		part.ActivityIDs = slices.SortedFunc(maps.Keys(activities), func(a, b string) int { return cmp.Or(activities[b]-activities[a], cmp.Compare(a, b)) })
 		since, runs := part.Versions[0], w.findRuns(s, sdk.InstanceQuery{DefinitionID: id, TimeRange: times})
 		earlierFault := slices.ContainsFunc(w.findIncidents(s, sdk.IncidentQuery{DefinitionID: id, TimeRange: times}), func(i incident) bool {
 			return i.kind == incidents[0].kind && i.run.Version < since
@@ -231,10 +244,10 @@ func (w *world) checkIncidents(t *testing.T, h *host) {
 		}
 		incidents := byKind[trend.Message[:strings.LastIndexByte(trend.Message, ' ')]]
 		checkHistogram(t, trend.Histogram, incidents)
+		alone := q
+		alone.Fingerprint, alone.Paging = trend.Fingerprint, sdk.Paging{}
+		equal(t, what+": the trend by its fingerprint", must(h.Trends(t.Context(), s, alone)).Items, []sdk.Trend{trend})
 		trend.Fingerprint, trend.Message, trend.Histogram, trend.LatestIncidentID = "", "", nil, ""
-		for i := range trend.Workflows {
-			trend.Workflows[i].ActivityIDs = nil
-		}
 		equal(t, what+": trend", trend, w.trendOf(s, q.TimeRange, incidents))
 	}
 }
@@ -252,7 +265,7 @@ func checkHistogram(t *testing.T, got []sdk.Bucket, incidents []incident) {
 	equal(t, "histogram", got, want)
 }
 
-// Rows, counts and trends equal those of a plain filter, for any scope and query, also after runs changed.
+// Rows, counts and trends equal those of a plain filter, for any scope and query, also after runs changed, went or aged out.
 func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, dsn string) {
@@ -261,15 +274,16 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 		for i := range 700 {
 			w.put(t, fmt.Sprintf("run-%03d", i))
 		}
-		check := func() {
-			h := startFolder(t, dsn, w.dir, setup{})
+		check := func(options index.Options) {
+			h := startFolder(t, dsn, w.dir, setup{options: options})
 			defer h.stop()
-			for range 100 {
+			eventually(t, "runs", len(w.runs), func() (int, error) { return total(h.Instances(t.Context(), everything, sdk.InstanceQuery{})) })
+			for range 80 {
 				w.checkRuns(t, h)
 				w.checkIncidents(t, h)
 			}
 		}
-		check()
+		check(index.Options{})
 		for range 80 {
 			w.put(t, w.runID())
 			if id := w.runID(); w.runs[id].ID != "" {
@@ -277,11 +291,15 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 				removeFile(t, w.dir, "instances/"+id+".json")
 			}
 		}
-		check()
+		check(index.Options{})
+		// No run lies within the hour after this time, so the window may move on while the test runs.
+		oldest := epoch.Add(26 * time.Hour)
+		maps.DeleteFunc(w.runs, func(_ string, r run) bool { return r.UpdatedAt.Before(oldest) })
+		check(index.Options{History: time.Since(oldest)})
 	})
 }
 
-// There are more incidents than the index reads at once, and a run whose incidents share one time lies across each cut.
+// There are more incidents than the index reads from their rows, and runs lie across the ends of packs.
 func TestTrendsCountEveryIncidentOfALargeScope(t *testing.T) {
 	t.Parallel()
 	const runs, each, workflows = 70, 70, 60
@@ -301,6 +319,7 @@ func TestTrendsCountEveryIncidentOfALargeScope(t *testing.T) {
 		}{
 			{everything, runs, workflows},
 			{index.Scope{Allowed: all[:55]}, 65, 55},
+			{index.Scope{Allowed: all[:50]}, 60, 50},
 			{index.Scope{Fenced: true, Definitions: all[:40], Instances: []string{"run-1", "run-59"}}, 51, 41},
 		} {
 			trend := must(h.Trends(t.Context(), c.scope, sdk.IncidentQuery{})).Items[0]

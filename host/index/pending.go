@@ -173,8 +173,7 @@ func (t *Tenant) storeStates(tx *gorm.DB, loaded []loadedRun) error {
 		func() error { return t.dropRuns(tx, gone) },
 		func() error { return t.replacePending(tx, retries) },
 		func() error { return t.putRuns(tx, renamed) },
-		func() error { return t.deleteByID(tx, "index_incidents", incidentsByInstance, "instance_id", read) },
-		func() error { return insert(tx, "index_incidents", incidents) },
-		func() error { return t.filled(tx, "index_incidents") },
+		func() error { return t.replaceIncidents(tx, read, incidents) },
+		func() error { return t.filled(tx, "index_incidents, index_packs") },
 	)
 }

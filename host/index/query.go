@@ -38,8 +38,11 @@ func (f fragment) andEqual(column, value string) fragment {
 	if value == "" {
 		return f
 	}
-	return f.and(column+" = ?", clean(clip(value)))
+	return f.and(column+" = ?", asked(value))
 }
+
+// asked gives a value from a query the form in which it would be stored.
+func asked(value string) string { return clean(clip(value)) }
 
 // andContains adds that a column holds some folded text, unless that is empty.
 func (f fragment) andContains(column, folded string) fragment {

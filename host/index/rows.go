@@ -151,7 +151,7 @@ func (r instanceRow) summary() sdk.InstanceSummary {
 type incidentRow struct {
 	Tenant                                                int64
 	ID, InstanceID, DefinitionID, ActivityID, Fingerprint string
-	Happened                                              int64
+	Happened, Pack                                        int64
 	// Fact is an encoded fact, and Incident is JSON.
 	Fact, FoldedAbout, Incident string
 }

@@ -82,7 +82,7 @@ func (t *Tenant) dropRuns(tx *gorm.DB, ids []string) error {
 		}
 		err = inOrder(
 			func() error { return t.deleteByID(tx, "index_instances", instancesByID, "id", batch) },
-			func() error { return t.deleteByID(tx, "index_incidents", incidentsByInstance, "instance_id", batch) },
+			func() error { return t.replaceIncidents(tx, batch, nil) },
 			func() error { return t.deleteByID(tx, "index_pending", "", "id", batch) },
 			func() error { return t.applyTallies(tx, changes) },
 		)

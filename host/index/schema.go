@@ -10,7 +10,7 @@ import (
 
 // schemaVersion changes with the tables and with the meaning of anything in them, fingerprints
 // included. An index of another version is dropped and filled again.
-const schemaVersion = 4
+const schemaVersion = 5
 
 // tenantTables hold the rows of tenants, each under the key in its tenant column. Beside each are
 // the columns that complete its primary key.
@@ -18,6 +18,7 @@ var tenantTables = []struct{ name, key string }{
 	{"index_definitions", "definition_id, slot"},
 	{"index_incidents", "id"},
 	{"index_instances", "updated, id"},
+	{"index_packs", "pack"},
 	{"index_pending", "id"},
 	{"index_tallies", "level, bucket"},
 	{"index_sieves", "earliest"},
@@ -48,9 +49,14 @@ CREATE INDEX index_instances_correlation ON index_instances (tenant, correlation
 
 CREATE TABLE index_incidents (
 	tenant BIGINT, id TEXT, instance_id TEXT, definition_id TEXT, activity_id TEXT, fingerprint TEXT, happened BIGINT,
-	fact TEXT, folded_about TEXT, incident TEXT,
+	pack BIGINT, fact TEXT, folded_about TEXT, incident TEXT,
 	PRIMARY KEY (tenant, id));
 CREATE INDEX index_incidents_instance ON index_incidents (tenant, instance_id, happened, id);
+CREATE INDEX index_incidents_pack ON index_incidents (tenant, pack);
+
+CREATE TABLE index_packs (
+	tenant BIGINT, pack BIGINT, incidents BIGINT, earliest BIGINT, latest BIGINT, facts BLOB, texts BLOB,
+	PRIMARY KEY (tenant, pack));
 
 CREATE TABLE index_pending (
 	tenant BIGINT, id TEXT, updated BIGINT, ticket BIGINT, attempts BIGINT, due BIGINT,
@@ -69,6 +75,7 @@ const unusual = `(status <> 'Finished' OR sub_status <> 'Finished' OR incident_c
 
 // SQLite reads a whole row to get at one column, so each kind of scan has a narrow copy of its
 // columns. PostgreSQL moves long values out of the row by itself, and cannot index them.
+// It is told not to compress packs, since expanding them would take longer than reading them.
 const (
 	sqliteIndexes = `
 CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id, folded_about)
@@ -78,15 +85,16 @@ CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, defi
 CREATE INDEX index_definitions_about ON index_definitions (tenant, definition_id, slot, is_published, stamp, revision, folded_name, folded_about);
 CREATE INDEX index_definitions_terms ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_terms, routes);
 CREATE INDEX index_definitions_texts ON index_definitions (tenant, definition_id, slot, is_published, folded_name, folded_texts);
-CREATE INDEX index_incidents_facts ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, fact);
+CREATE INDEX index_incidents_time ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint);
 CREATE INDEX index_incidents_definition ON index_incidents (tenant, definition_id, happened, id, activity_id, fingerprint, fact);
-CREATE INDEX index_incidents_about ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, fact, folded_about);`
+CREATE INDEX index_incidents_about ON index_incidents (tenant, happened, id, definition_id, activity_id, fingerprint, folded_about);`
 	postgresIndexes = `
+ALTER TABLE index_packs ALTER facts SET STORAGE EXTERNAL, ALTER texts SET STORAGE EXTERNAL;
 CREATE INDEX index_instances_unusual ON index_instances (tenant, updated, id, status, sub_status, incident_count, definition_id)
 	WHERE ` + unusual + `;
 CREATE INDEX index_instances_unusual_definition ON index_instances (tenant, definition_id, updated, id, status, sub_status, incident_count)
 	WHERE ` + unusual + `;
-CREATE INDEX index_incidents_facts ON index_incidents (tenant, happened, id);
+CREATE INDEX index_incidents_time ON index_incidents (tenant, happened, id);
 CREATE INDEX index_incidents_definition ON index_incidents (tenant, definition_id, happened, id);`
 )
 

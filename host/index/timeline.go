@@ -69,32 +69,6 @@ func (l timeline) rows(columns string, within span) fragment {
 	return rows.then(" UNION ALL ").append(runs).and("definition_id NOT IN ?", r.workflows.ids)
 }
 
-// orderedParts splits a timeline into parts that can each be read in the order of time without a large sort.
-func (l timeline) orderedParts() (parts []timeline) {
-	r := l.reach
-	l.prefersTime = true
-	add := func(part reach, conditions fragment) {
-		l.reach, l.conditions = part, conditions
-		parts = append(parts, l)
-	}
-	conditions := l.conditions
-	if r.workflows.all || len(r.workflows.ids) > fewWorkflows {
-		add(reach{workflows: r.workflows, span: r.span}, conditions)
-	} else {
-		for _, id := range r.workflows.ids {
-			add(reach{workflows: setOf(id), span: r.span}, conditions)
-		}
-	}
-	if len(r.runs) == 0 {
-		return parts
-	}
-	if len(r.workflows.ids) > 0 {
-		conditions = conditions.and("definition_id NOT IN ?", r.workflows.ids)
-	}
-	add(reach{runs: r.runs, runsOf: r.runsOf, span: r.span}, conditions)
-	return parts
-}
-
 // count counts the rows in the spans, and stops once it has reached most.
 func (l timeline) count(db *gorm.DB, spans []span, most int) (int, error) {
 	total := 0

@@ -17,13 +17,13 @@ func (t *Tenant) Trends(ctx context.Context, scope Scope, q sdk.IncidentQuery) (
 	}
 	var trends sdk.Page[sdk.Trend]
 	err = t.index.read(ctx, func(db *gorm.DB) error {
-		incidents, counted := t.incidentsMatching(scope, q), newCensus()
-		if err := eachFact(db, incidents, counted.add); err != nil {
+		counted := newCensus()
+		if err := t.eachFact(db, scope, q, counted.add); err != nil {
 			return err
 		}
 		faults, _ := sdk.PageOf(counted.ranking(), q.Paging, pageSize(q.Paging)) // The paging was checked above.
 		trends = sdk.Page[sdk.Trend]{Total: faults.Total, Cursor: faults.Cursor}
-		trends.Items, err = counted.trends(faults.Items, func(runs runCounts) error { return t.countRuns(db, incidents.reach, runs) })
+		trends.Items, err = counted.trends(faults.Items, func(runs runCounts) error { return t.countRuns(db, scope.narrow(q.DefinitionID, q.TimeRange), runs) })
 		if len(trends.Items) == 0 {
 			return err
 		}
@@ -53,7 +53,7 @@ func (t *Tenant) checkBeginnings(db *gorm.DB, scope Scope, times sdk.TimeRange, 
 		return nil
 	}
 	scope.Allowed = ids // They came from within the scope.
-	return eachFact(db, t.incidentsMatching(scope, sdk.IncidentQuery{TimeRange: times}), func(incident *fact) {
+	return t.eachFact(db, scope, sdk.IncidentQuery{TimeRange: times}, func(incident *fact) {
 		if since := claims[[2]string{incident.fingerprint, incident.definitionID}]; since != nil && incident.version < *since {
 			*since = 0
 		}
@@ -76,7 +76,8 @@ func (t *Tenant) addMessages(db *gorm.DB, trends []sdk.Trend) error {
 // Recurrence counts how often an incident's fault occurred in its workflow, within the scope.
 // The incident comes from the view, and is counted even if the index has not caught up with it.
 func (t *Tenant) Recurrence(ctx context.Context, scope Scope, incident sdk.Incident) (*sdk.Recurrence, error) {
-	incidents := t.incidentsMatching(scope, sdk.IncidentQuery{DefinitionID: incident.DefinitionID, Fingerprint: incident.Fingerprint})
+	alike := sdk.IncidentQuery{DefinitionID: incident.DefinitionID, Fingerprint: incident.Fingerprint}
+	within := scope.narrow(alike.DefinitionID, alike.TimeRange)
 	own := fact{happened: nanos(incident.Timestamp), version: incident.Version, id: clean(incident.ID)}
 	var f fault
 	var runs runCount
@@ -90,12 +91,12 @@ func (t *Tenant) Recurrence(ctx context.Context, scope Scope, incident sdk.Incid
 		}
 	}
 	err := t.index.read(ctx, func(db *gorm.DB) error {
-		return cmp.Or(eachFact(db, incidents, add), t.countRuns(db, incidents.reach, runCounts{clean(incident.DefinitionID): &runs}))
+		return cmp.Or(t.eachFact(db, scope, alike, add), t.countRuns(db, within, runCounts{clean(incident.DefinitionID): &runs}))
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !indexed && incidents.reach.holds(clean(incident.DefinitionID), ownRun, own.happened) {
+	if !indexed && within.holds(clean(incident.DefinitionID), ownRun, own.happened) {
 		add(&own)
 	}
 	return &sdk.Recurrence{
