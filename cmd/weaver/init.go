@@ -16,7 +16,7 @@ func initCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, _, err := configs.Init(args[0])
 			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, which holds a new token. Edit it, then run:\n\n  weaver serve --config %[1]s\n", path)
+				fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, which holds a new token. Edit it, then run:\n\n  weaver doctor --config %[1]s\n  weaver serve --config %[1]s\n", path)
 			}
 			return err
 		},

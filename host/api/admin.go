@@ -40,7 +40,7 @@ func (s *Server) setPlugin(c *gin.Context, caller *auth.Caller) (any, error) {
 	}
 	plugin := s.Registry.Snapshot().For(caller.Tenant).Plugin(c.Param("name"))
 	if plugin == nil {
-		return nil, sdk.Errorf(sdk.NotFound, "There is no such plugin. GET /ai/admin/plugins lists them.")
+		return nil, sdk.Errorf(sdk.NotFound, "There is no such plugin. weaver plugin list, or GET /ai/admin/plugins, lists them.")
 	}
 	if err := s.Enablement.SetPlugin(c.Request.Context(), caller, plugin, change); err != nil {
 		return nil, s.withoutSecrets(caller, err)
@@ -55,7 +55,7 @@ func (s *Server) setTool(c *gin.Context, caller *auth.Caller) (any, error) {
 	}
 	tool := s.Registry.Snapshot().For(caller.Tenant).Tool(c.Param("name"))
 	if tool == nil {
-		return nil, sdk.Errorf(sdk.NotFound, "There is no such tool. GET /ai/admin/plugins lists them.")
+		return nil, sdk.Errorf(sdk.NotFound, "There is no such tool. weaver plugin list --json, or GET /ai/admin/plugins, lists them.")
 	}
 	if err := s.Enablement.SetTool(c.Request.Context(), caller, tool, change); err != nil {
 		return nil, err
