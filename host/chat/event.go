@@ -11,7 +11,7 @@ import (
 // EventType names an event and the shape of its data.
 type EventType string
 
-// The types of event. A turn ends with exactly one of the last two.
+// The types of event. Each turn closes once, as completed or as an error.
 const (
 	ConversationStarted   EventType = "conversation.started"
 	AssistantDelta        EventType = "assistant.delta"

@@ -64,7 +64,7 @@ const everyConstruct = `{"name": "All", "description": "Every construct", "outco
  "inputs": [{"name": "Region", "type": "String", "description": "Where"}], "outputs": [{"name": "Reply", "type": "Object"}],
  "activities": [
   {"id": "hook", "type": "Elsa.HttpEndpoint", "displayText": "Order in", "canStartWorkflow": true,
-   "inputs": {"path": "/orders", "supportedMethods": ["POST"]}, "outputs": {"parsedContent": "Order"}},
+   "outputs": {"parsedContent": "Order"}, "inputs": {"supportedMethods": ["POST"], "path": "/orders"}},
   {"id": "route", "type": "Elsa.FlowSwitch", "inputs": {"cases": [{"label": "Big", "condition": {"syntax": "JavaScript", "expression": "getOrder().n > 9"}}]}},
   {"id": "if", "type": "Elsa.If", "inputs": {"condition": true},
    "then": {"id": "set", "type": "Elsa.SetVariable", "inputs": {"variable": "Tries", "value": {"syntax": "Input", "expression": "Region"}}},

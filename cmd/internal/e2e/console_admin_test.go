@@ -69,7 +69,7 @@ func (c console) runTool(t *testing.T) {
 	b.Type("draft", mailDraft)
 	b.Click("Run")
 	b.Click("Review it")
-	b.Sees("Order mail", "By hand.", "Needs review")
+	b.Sees("Return notice", "By hand.", "Needs review")
 }
 
 func (c console) pluginForOneTenant(t *testing.T) {

@@ -15,7 +15,7 @@ func (c console) refusedProposals(t *testing.T) {
 	blocked := admin.Invoke("workflows.proposeCreate", `{"rationale":"Sends each order by pigeon.","draft":%s}`,
 		strings.Replace(mailDraft, "Elsa.SendEmail", "Acme.SendPigeon", 1)).Item().Get("id").Str()
 	b := c.visit(t, adminToken, "/proposals")
-	b.Sees("Ship order today", "Order mail")
+	b.Sees("Ship order today", "Return notice")
 	b.Inspect("queue")
 
 	// The workflow moves on while the page is open.

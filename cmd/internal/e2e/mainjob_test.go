@@ -153,17 +153,17 @@ func (j *job) propose(t *testing.T, admin client) {
 	before := workflowCount(admin)
 	create := func(draft string) *jsontree.Node {
 		turn := j.chat(admin, message{Message: "Create a workflow that starts on HTTP POST and sends an email", Agent: "workflow-author"},
-			modeltest.Call("workflows.proposeCreate", `{"rationale":"Mails each order.","draft":`+draft+`}`)).Results("Completed")
+			modeltest.Call("workflows.proposeCreate", `{"rationale":"Mails each return.","draft":`+draft+`}`)).Results("Completed")
 		created := turn.Data("proposal.created")[0]
 		contains(t, created.Get("summary").Str(), j.URL+"/proposals/"+created.Get("proposalId").Str())
 		return admin.Get("/ai/proposals/" + created.Get("proposalId").Str()).OK()
 	}
 	proposal := create(mailDraft)
 	j.proposal = proposal.Get("id").Str()
-	same(t, "proposal", proposal.Get("kind").Str()+" "+proposal.Get("status").Str()+" "+proposal.Get("rationale").Str(), "WorkflowCreate Validated Mails each order.")
+	same(t, "proposal", proposal.Get("kind").Str()+" "+proposal.Get("status").Str()+" "+proposal.Get("rationale").Str(), "WorkflowCreate Validated Mails each return.")
 	contains(t, string(proposal.Get("workflowPayload", "root").JSON()), "Elsa.HttpEndpoint", "Elsa.SendEmail")
-	contains(t, sorted(proposal.Get("warnings").List()), "/mail/orders")
-	contains(t, sorted(proposal.Get("graphPreview", "activities").List(), "id"), "hook", "mail")
+	contains(t, sorted(proposal.Get("warnings").List()), "/mail/returns")
+	contains(t, sorted(proposal.Get("graphPreview", "activities").List(), "id"), "scanned", "mail")
 	same(t, "diagnostics are a list", proposal.Get("validationDiagnostics").Is(jsontree.Array), true)
 
 	blocked := create(strings.Replace(mailDraft, "Elsa.SendEmail", "Acme.SendPigeon", 1))
@@ -181,7 +181,7 @@ func (j *job) apply(t *testing.T, admin client) {
 	same(t, "workflows", workflowCount(admin), before+1)
 	id := written.Get("definitionId").Str()
 	saved := admin.Invoke("workflows.getDefinition", `{"definitionId":%q}`, id).Item()
-	same(t, "saved", fmt.Sprint(saved.Get("name").Str(), saved.Get("version").Int(), saved.Get("isPublished").True()), "Order mail1 false")
+	same(t, "saved", fmt.Sprint(saved.Get("name").Str(), saved.Get("version").Int(), saved.Get("isPublished").True()), "Return notice1 false")
 
 	late := approve(admin, rename(admin, id, "Late"))
 	apply(admin, approve(admin, rename(admin, id, "Early"))).OK()

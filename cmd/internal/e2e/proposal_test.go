@@ -13,13 +13,13 @@ import (
 	"github.com/weaver/weaver/sdk/testenv"
 )
 
-const mailDraft = `{"name": "Order mail", "variables": [{"name": "Order", "type": "Object"}],
+const mailDraft = `{"name": "Return notice", "variables": [{"name": "Parcel", "type": "Object"}],
  "activities": [
-  {"id": "hook", "type": "Elsa.HttpEndpoint", "canStartWorkflow": true,
-   "inputs": {"path": "/mail/orders", "supportedMethods": ["POST"]}, "outputs": {"parsedContent": "Order"}},
+  {"id": "scanned", "type": "Elsa.HttpEndpoint", "canStartWorkflow": true,
+   "inputs": {"path": "/mail/returns", "supportedMethods": ["POST"]}, "outputs": {"parsedContent": "Parcel"}},
   {"id": "mail", "type": "Elsa.SendEmail",
-   "inputs": {"to": ["ops@example.com"], "body": "A new order.", "subject": {"syntax": "JavaScript", "expression": "'Order ' + getOrder().id"}}}],
- "connections": [{"from": "hook", "to": "mail"}]}`
+   "inputs": {"to": ["depot@example.com"], "body": "Please inspect it.", "subject": {"syntax": "JavaScript", "expression": "getParcel().barcode + ' is back'"}}}],
+ "connections": [{"from": "scanned", "to": "mail"}]}`
 
 // propose submits operations, and returns the id of the validated proposal.
 func propose(c client, definitionID, operations string) string {
