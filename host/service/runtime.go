@@ -119,7 +119,7 @@ func (s *Session) Trends(ctx context.Context, query sdk.IncidentQuery) (page sdk
 		return page, err
 	}
 	if s.Chat && s.Fence.IsZero() {
-		return page, sdk.Errorf(sdk.OutOfScope, "In chat, trends need a scope that the person attached. "+
+		return page, sdk.Errorf(sdk.OutOfScope, "The person has attached nothing, and in chat only an attachment says what trends may count. "+
 			"Ask them to attach a DiagnosticsScope (workflow ids), a TimeRange such as 24h or 7d, a workflow or a run.")
 	}
 	rows, err := s.searchRuns(ctx, query.DefinitionID, query.InstanceID, query.TimeRange)
