@@ -20,13 +20,22 @@ const (
 // census counts incidents by fault, place and hour. It grows with the number of those, and not with that of the incidents.
 type census struct {
 	fingerprints, workflows, activities numbering
-	faults                              []fault // by the number of their fingerprint
-	places                              map[place]int32
+	faults                              []fault        // by the number of their fingerprint
+	places                              [][]placeCount // by the number of their workflow, and sorted, which is quicker than one large map
 	hours                               map[faultHour]int32
 }
 
 // A place is where a fault occurred. Its texts are numbers of the census.
 type place struct{ fault, workflow, version, activity int32 }
+
+type placeCount struct {
+	place
+	incidents int32
+}
+
+func (p placeCount) compare(other place) int {
+	return int(cmp.Or(p.fault-other.fault, p.activity-other.activity, int32(cmp.Compare(p.version, other.version))))
+}
 
 type faultHour struct{ fault, hour int32 }
 
@@ -48,7 +57,7 @@ func (n *numbering) of(text string) int32 {
 	return number
 }
 
-func newCensus() *census { return &census{places: map[place]int32{}, hours: map[faultHour]int32{}} }
+func newCensus() *census { return &census{hours: map[faultHour]int32{}} }
 
 func (c *census) add(incident *fact) {
 	number := c.fingerprints.of(incident.fingerprint)
@@ -56,8 +65,20 @@ func (c *census) add(incident *fact) {
 		c.faults = append(c.faults, fault{fingerprint: c.fingerprints.texts[number]})
 	}
 	c.faults[number].add(incident)
-	c.places[place{number, c.workflows.of(incident.definitionID), int32(incident.version), c.activities.of(incident.activityID)}]++
+	c.addPlace(place{number, c.workflows.of(incident.definitionID), int32(incident.version), c.activities.of(incident.activityID)})
 	c.hours[faultHour{number, int32(incident.happened / int64(time.Hour))}]++
+}
+
+func (c *census) addPlace(at place) {
+	if int(at.workflow) == len(c.places) {
+		c.places = append(c.places, nil)
+	}
+	places := &c.places[at.workflow]
+	i, known := slices.BinarySearchFunc(*places, at, placeCount.compare)
+	if !known {
+		*places = slices.Insert(*places, i, placeCount{place: at})
+	}
+	(*places)[i].incidents++
 }
 
 // ranking returns the faults, the most frequent first.
@@ -78,11 +99,6 @@ type spread struct {
 	hours  map[int32]int32
 }
 
-type placeCount struct {
-	place
-	incidents int32
-}
-
 // trends describes some of the faults, less their messages. It calls countRuns once, for all the workflows that they affect.
 func (c *census) trends(faults []*fault, countRuns func(runCounts) error) ([]sdk.Trend, error) {
 	spreads := make([]*spread, len(c.faults))
@@ -90,20 +106,20 @@ func (c *census) trends(faults []*fault, countRuns func(runCounts) error) ([]sdk
 		spreads[c.fingerprints.of(f.fingerprint)] = &spread{places: make([]placeCount, 0, min(f.incidents, len(c.places))), hours: map[int32]int32{}}
 	}
 	runs, wanted := make([]runCount, len(c.workflows.texts)), make(runCounts, len(c.workflows.texts))
-	isWanted := make([]bool, len(runs))
-	for at, incidents := range c.places {
-		if s := spreads[at.fault]; s != nil {
-			s.places, isWanted[at.workflow] = append(s.places, placeCount{at, incidents}), true
+	for workflow, places := range c.places {
+		isWanted := false
+		for _, at := range places {
+			if s := spreads[at.fault]; s != nil {
+				s.places, isWanted = append(s.places, at), true
+			}
+		}
+		if isWanted {
+			wanted[c.workflows.texts[workflow]] = &runs[workflow]
 		}
 	}
 	for at, incidents := range c.hours {
 		if s := spreads[at.fault]; s != nil {
 			s.hours[at.hour] = incidents
-		}
-	}
-	for workflow, id := range c.workflows.texts {
-		if isWanted[workflow] {
-			wanted[id] = &runs[workflow]
 		}
 	}
 	if err := countRuns(wanted); err != nil {

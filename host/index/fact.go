@@ -2,7 +2,7 @@ package index
 
 import (
 	"database/sql"
-	"strconv"
+	"encoding/binary"
 	"strings"
 
 	"gorm.io/gorm"
@@ -10,10 +10,7 @@ import (
 	"github.com/weaver/weaver/sdk"
 )
 
-// fact is what trends need to know of one incident.
-//
-// Each incident's row holds its fact as one text, and many of those are read joined into a
-// single value. That is several times faster than fetching rows or grouping them in SQL.
+// fact is what trends need to know of one incident. It is stored as one value, so that many can be joined into a pack.
 type fact struct {
 	fingerprint                  string
 	happened                     int64
@@ -23,33 +20,38 @@ type fact struct {
 	ofRun int
 }
 
-const (
-	factBase = 36 // Its numbers are shorter, and quicker to read.
-	// fewIncidents is the most that are read from their own rows rather than from the packs.
-	fewIncidents = 4000
-)
+// fewIncidents is the most that are read from their own rows rather than from the packs.
+const fewIncidents = 2000
 
-func (f *fact) encode() string {
-	number := func(n int64) string { return strconv.FormatInt(n, factBase) }
-	return strings.Join([]string{
-		f.fingerprint, number(f.happened), number(int64(f.version)), f.definitionID, f.activityID, f.id, number(int64(f.ofRun)), "",
-	}, separator)
+// An encoded fact is its three numbers, and then each text after its length, which longestKey keeps within two bytes.
+const factNumberBytes = 16
+
+func (f *fact) encode() []byte {
+	b := binary.LittleEndian.AppendUint64(nil, uint64(f.happened))
+	b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(b, uint32(f.version)), uint32(f.ofRun))
+	for _, text := range []string{f.fingerprint, f.definitionID, f.activityID, f.id} {
+		b = append(binary.LittleEndian.AppendUint16(b, uint16(len(text))), text...)
+	}
+	return b
 }
 
-// decode reads the first fact of a text, and returns the rest.
-func (f *fact) decode(rest string) string {
+// eachEncoded visits facts that were joined. Their texts keep all of those in memory, so visit copies what it keeps.
+func eachEncoded(joined []byte, visit func(*fact)) {
+	var f fact
+	texts, at := string(joined), 0
 	text := func() string {
-		end := strings.IndexByte(rest, separator[0])
-		field := rest[:max(end, 0)]
-		rest = rest[end+1:]
-		return field
+		start := at + 2
+		at = start + int(binary.LittleEndian.Uint16(joined[at:]))
+		return texts[start:at]
 	}
-	number := func() int64 {
-		n, _ := strconv.ParseInt(text(), factBase, 64) // Written by encode.
-		return n
+	for at < len(joined) {
+		numbers := joined[at : at+factNumberBytes]
+		at += factNumberBytes
+		f.happened = int64(binary.LittleEndian.Uint64(numbers))
+		f.version, f.ofRun = int(int32(binary.LittleEndian.Uint32(numbers[8:]))), int(binary.LittleEndian.Uint32(numbers[12:]))
+		f.fingerprint, f.definitionID, f.activityID, f.id = text(), text(), text(), text()
+		visit(&f)
 	}
-	*f = fact{fingerprint: text(), happened: number(), version: int(number()), definitionID: text(), activityID: text(), id: text(), ofRun: int(number())}
-	return rest
 }
 
 // runOf returns the start of an incident's id, which is that of its run.
@@ -62,24 +64,22 @@ func (t *Tenant) eachFact(db *gorm.DB, scope Scope, q sdk.IncidentQuery, visit f
 	incidents := t.incidentsMatching(scope, q)
 	r := incidents.reach
 	if q.InstanceID != "" || !r.workflows.all && len(r.workflows.ids) <= fewWorkflows {
-		var found int
-		var joined sql.NullString
-		query := fragment{sql: "SELECT count(*), string_agg(fact, '') FROM ("}.append(incidents.rows("fact", r.span)).then(" LIMIT ?) facts", fewIncidents+1)
-		if err := query.each(db, func() {}, &found, &joined); err != nil {
+		var encoded sql.RawBytes
+		var joined []byte
+		found, query := 0, incidents.rows("fact", r.span).then(" LIMIT ?", fewIncidents+1)
+		if err := query.each(db, func() { found, joined = found+1, append(joined, encoded...) }, &encoded); err != nil {
 			return err
 		}
 		if found <= fewIncidents {
-			var f fact
-			for rest := joined.String; rest != ""; visit(&f) {
-				rest = f.decode(rest)
-			}
+			eachEncoded(joined, visit)
 			return nil
 		}
 	}
+	holds := r.holder()
 	run, activity, fingerprint := asked(q.InstanceID), asked(q.ActivityID), asked(q.Fingerprint)
 	return t.eachPacked(db, r.span, searchText(q.Query), func(f *fact) {
 		if (activity == "" || f.activityID == activity) && (fingerprint == "" || f.fingerprint == fingerprint) &&
-			(run == "" || runOf(f.id) == run) && (r.workflows.all || r.holds(f.definitionID, runOf(f.id), f.happened)) {
+			(run == "" || runOf(f.id) == run) && holds(f) {
 			visit(f)
 		}
 	})

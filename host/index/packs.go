@@ -74,27 +74,25 @@ func (t *Tenant) repack(tx *gorm.DB, pack int64) error {
 		t.key, pack, incidents, covered.from, covered.to, facts, texts).Error
 }
 
-// eachPacked visits the facts of the incidents within a span whose text holds some folded text.
+// eachPacked visits, in the packs that overlap a span, the facts of the incidents whose text holds some folded text.
 func (t *Tenant) eachPacked(db *gorm.DB, within span, folded string, visit func(*fact)) error {
 	var facts, texts sql.RawBytes
 	names, columns := "facts", []any{&facts}
 	if folded != "" {
 		names, columns = "facts, texts", []any{&facts, &texts}
 	}
-	var f fact
 	wanted := []byte(folded)
 	packs := fragment{}.then("SELECT "+names+" FROM index_packs WHERE tenant = ? AND earliest <= ? AND latest >= ?", t.key, within.to, within.from)
 	return packs.each(db, func() {
 		if !bytes.Contains(texts, wanted) {
 			return
 		}
-		var text []byte
-		for rest, restTexts := string(facts), []byte(texts); rest != ""; {
-			rest = f.decode(rest)
-			text, restTexts, _ = bytes.Cut(restTexts, endOfText)
-			if within.from <= f.happened && f.happened <= within.to && bytes.Contains(text, wanted) {
-				visit(&f)
+		rest := []byte(texts)
+		eachEncoded(facts, func(f *fact) {
+			var text []byte
+			if text, rest, _ = bytes.Cut(rest, endOfText); bytes.Contains(text, wanted) {
+				visit(f)
 			}
-		}
+		})
 	}, columns...)
 }

@@ -152,8 +152,9 @@ type incidentRow struct {
 	Tenant                                                int64
 	ID, InstanceID, DefinitionID, ActivityID, Fingerprint string
 	Happened, Pack                                        int64
-	// Fact is an encoded fact, and Incident is JSON.
-	Fact, FoldedAbout, Incident string
+	Fact                                                  []byte
+	// Incident is JSON.
+	FoldedAbout, Incident string
 }
 
 func (t *Tenant) incidentRows(incidents []sdk.Incident, run instanceRow) ([]incidentRow, error) {

@@ -10,7 +10,7 @@ import (
 
 // schemaVersion changes with the tables and with the meaning of anything in them, fingerprints
 // included. An index of another version is dropped and filled again.
-const schemaVersion = 5
+const schemaVersion = 6
 
 // tenantTables hold the rows of tenants, each under the key in its tenant column. Beside each are
 // the columns that complete its primary key.
@@ -49,7 +49,7 @@ CREATE INDEX index_instances_correlation ON index_instances (tenant, correlation
 
 CREATE TABLE index_incidents (
 	tenant BIGINT, id TEXT, instance_id TEXT, definition_id TEXT, activity_id TEXT, fingerprint TEXT, happened BIGINT,
-	pack BIGINT, fact TEXT, folded_about TEXT, incident TEXT,
+	pack BIGINT, fact BLOB, folded_about TEXT, incident TEXT,
 	PRIMARY KEY (tenant, id));
 CREATE INDEX index_incidents_instance ON index_incidents (tenant, instance_id, happened, id);
 CREATE INDEX index_incidents_pack ON index_incidents (tenant, pack);

@@ -47,6 +47,15 @@ func (s idSet) has(id string) bool {
 	return found || s.all
 }
 
+// lookup is has for very many ids.
+func (s idSet) lookup() func(id string) bool {
+	members := make(map[string]bool, len(s.ids))
+	for _, id := range s.ids {
+		members[id] = true
+	}
+	return func(id string) bool { return s.all || members[id] }
+}
+
 func (s idSet) intersect(other idSet) idSet {
 	if other.all {
 		return s
@@ -78,6 +87,10 @@ func (s Scope) narrow(definitionID string, times sdk.TimeRange) reach {
 // workflows is the scope as it applies to definitions, which have neither a run nor a time.
 func (s Scope) workflows() idSet { return s.narrow("", sdk.TimeRange{}).workflows }
 
-func (r reach) holds(definitionID, instanceID string, at int64) bool {
-	return r.from <= at && at <= r.to && (r.workflows.has(definitionID) || r.runsOf.has(definitionID) && slices.Contains(r.runs, instanceID))
+// holder returns a test of whether an incident lies within the reach, which is quick enough to try on all of them.
+func (r reach) holder() func(*fact) bool {
+	workflows, runsOf, runs := r.workflows.lookup(), r.runsOf.lookup(), idSet{ids: r.runs}.lookup()
+	return func(f *fact) bool {
+		return r.from <= f.happened && f.happened <= r.to && (workflows(f.definitionID) || runsOf(f.definitionID) && runs(runOf(f.id)))
+	}
 }

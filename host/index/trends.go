@@ -78,7 +78,7 @@ func (t *Tenant) addMessages(db *gorm.DB, trends []sdk.Trend) error {
 func (t *Tenant) Recurrence(ctx context.Context, scope Scope, incident sdk.Incident) (*sdk.Recurrence, error) {
 	alike := sdk.IncidentQuery{DefinitionID: incident.DefinitionID, Fingerprint: incident.Fingerprint}
 	within := scope.narrow(alike.DefinitionID, alike.TimeRange)
-	own := fact{happened: nanos(incident.Timestamp), version: incident.Version, id: clean(incident.ID)}
+	own := fact{happened: nanos(incident.Timestamp), version: incident.Version, definitionID: clean(incident.DefinitionID), id: clean(incident.ID)}
 	var f fault
 	var runs runCount
 	since, ownRun, indexed := 0, runOf(own.id), false
@@ -91,12 +91,12 @@ func (t *Tenant) Recurrence(ctx context.Context, scope Scope, incident sdk.Incid
 		}
 	}
 	err := t.index.read(ctx, func(db *gorm.DB) error {
-		return cmp.Or(t.eachFact(db, scope, alike, add), t.countRuns(db, within, runCounts{clean(incident.DefinitionID): &runs}))
+		return cmp.Or(t.eachFact(db, scope, alike, add), t.countRuns(db, within, runCounts{own.definitionID: &runs}))
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !indexed && within.holds(clean(incident.DefinitionID), ownRun, own.happened) {
+	if !indexed && within.holder()(&own) {
 		add(&own)
 	}
 	return &sdk.Recurrence{
