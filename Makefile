@@ -3,11 +3,13 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT_DIR := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 GOLANGCI_LINT := $(GOLANGCI_LINT_DIR)/bin/golangci-lint
 PEER := .tools/peer/node_modules/n8n-mcp
+# Gin's MessagePack support, which Weaver does not use, is an eighth of the host.
+TAGS := -tags=nomsgpack
 
 .PHONY: build run dist test bench bench-speed bench-parts lint generate console clean
 
 build: ## Build weaver and its plugins into bin/
-	go build -ldflags=-s -o bin/ ./cmd/...
+	go build $(TAGS) -ldflags=-s -o bin/ ./cmd/...
 
 run: build ## Serve the sample workspace
 	bin/weaver serve
@@ -15,7 +17,7 @@ run: build ## Serve the sample workspace
 # The archive is named after the version that Go recorded in the program.
 dist: ## Build a release archive for this system, with checksums, into dist/
 	rm -rf dist && mkdir -p dist/stage/configs
-	go build -buildvcs=auto -ldflags=-s -o dist/stage/bin/ ./cmd/...
+	go build $(TAGS) -buildvcs=auto -ldflags=-s -o dist/stage/bin/ ./cmd/...
 	cp -R README.md CHANGELOG.md docs dist/stage
 	cp configs/weaver.example.yaml configs/weaver.service dist/stage/configs
 	chmod -R u=rwX,go=rX dist/stage
@@ -30,7 +32,7 @@ bench: bench-speed bench-parts ## Measure all that docs/performance.md reports
 
 # PART='floor|peer' picks rows of the table, and BENCHFLAGS=-quick makes fewer calls.
 bench-speed: $(PEER)
-	go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/($(PART))' -benchtime 1x -timeout 1h $(BENCHFLAGS)
+	GOFLAGS="$$(go env GOFLAGS) $(TAGS)" go test ./cmd/internal/e2e -run '^$$' -bench 'Speed/($(PART))' -benchtime 1x -timeout 1h $(BENCHFLAGS)
 
 bench-parts:
 	go test -run '^$$' -bench Workflows -cpu 1 ./host/redact
