@@ -43,7 +43,9 @@ func roleOf(d *workflow.Descriptor) role {
 var (
 	eventWords    = setOf("when whenever once upon trigger triggered triggers receive received receives")
 	questionWords = setOf("what which who whose is are has have does did")
-	changingVerbs = []string{"create", "update", "remove", "send", "save"}
+	changingVerbs = stems("create", "update", "remove", "send", "save")
+	removingVerbs = stems("remove", "leave")
+	watchingVerbs = stems("watch")
 	// adviceWords make a question one about building a workflow, and not about its data.
 	adviceWords = setOf("activity activities step way i elsa")
 )
@@ -54,20 +56,20 @@ func leanings(tokens []token) [roles]float32 {
 	says := func(words map[string]bool) bool {
 		return slices.ContainsFunc(tokens, func(t token) bool { return words[t.word] })
 	}
-	if means(tokens, "remove", "leave") {
+	if means(tokens, removingVerbs) {
 		by[removes] = 1.1
 	}
 	// In "send a mail when it fails" the event is only the occasion.
-	orders := means(tokens[:1], changingVerbs...)
+	orders := means(tokens[:1], changingVerbs)
 	switch {
-	case says(eventWords) && !orders || means(tokens, "watch"):
+	case says(eventWords) && !orders || means(tokens, watchingVerbs):
 		by[starts], by[watches] = 1.35, 1.5
 	case questionWords[tokens[0].word] && !says(adviceWords):
 		by[reads], by[lists] = 1.4, 1.4
-	case !means(tokens, changingVerbs...):
+	case !means(tokens, changingVerbs):
 		by[reads], by[lists] = 1.05, 1.05
 	}
-	if slices.ContainsFunc(tokens, isPlural) && !means(tokens, changingVerbs...) {
+	if slices.ContainsFunc(tokens, isPlural) && !means(tokens, changingVerbs) {
 		by[lists] *= 1.15
 	}
 	return by
@@ -77,10 +79,8 @@ func isPlural(t token) bool {
 	return len(t.word) > 2 && !stopWords[t.word] && strings.HasSuffix(t.word, "s") && !strings.HasSuffix(t.term, "s")
 }
 
-// means reports whether any of the words is one of the verbs, or may stand for it.
-func means(tokens []token, verbs ...string) bool {
-	return slices.ContainsFunc(verbs, func(verb string) bool {
-		term := stem(verb)
-		return slices.ContainsFunc(tokens, func(t token) bool { return t.term == term || slices.Contains(meanings[t.term], term) })
-	})
+// means reports whether any of the words has one of the stems, or may stand for it.
+func means(tokens []token, verbs []string) bool {
+	isVerb := func(term string) bool { return slices.Contains(verbs, term) }
+	return slices.ContainsFunc(tokens, func(t token) bool { return isVerb(t.term) || slices.ContainsFunc(meanings[t.term], isVerb) })
 }

@@ -60,7 +60,7 @@ func (x *index) parts(t token) []token {
 	known := func(t token) bool { return x.postings[t.term] != nil || meanings[t.term] != nil }
 	if len(t.word) <= longest && !known(t) && !stopWords[t.word] {
 		for i := shortest; i <= len(t.word)-shortest; i++ {
-			if head, tail := newToken(t.word[:i]), newToken(t.word[i:]); known(tail) && means([]token{head}, changingVerbs...) {
+			if head, tail := newToken(t.word[:i]), newToken(t.word[i:]); known(tail) && means([]token{head}, changingVerbs) {
 				return []token{head, tail}
 			}
 		}

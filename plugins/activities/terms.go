@@ -43,6 +43,13 @@ func stem(word string) string {
 	return env.Current()
 }
 
+func stems(words ...string) (terms []string) {
+	for _, word := range words {
+		terms = append(terms, stem(word))
+	}
+	return terms
+}
+
 // token is a word, and the term under which the index holds it.
 type token struct{ word, term string }
 
