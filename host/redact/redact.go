@@ -34,18 +34,19 @@ type Rules struct {
 	Values []string
 }
 
-// Redactor hides secrets. It is immutable and safe for concurrent use.
+// Redactor hides secrets. Its rules never change, and it is safe for concurrent use.
 type Redactor struct {
 	keys        []string
 	patterns    []pattern
 	known       []*needles
+	judged      *judgedKeys
 	marker      string
 	fingerprint func() string
 }
 
 // New returns a Redactor for the built-in rules and the given ones.
 func New(rules Rules) (*Redactor, error) {
-	r := &Redactor{marker: Marker, fingerprint: sync.OnceValue(rules.fingerprint)}
+	r := &Redactor{judged: new(judgedKeys), marker: Marker, fingerprint: sync.OnceValue(rules.fingerprint)}
 	for _, key := range rules.Keys {
 		folded := foldKey(key)
 		if folded == "" {
@@ -101,6 +102,7 @@ func (r *Redactor) Knowing(values ...string) *Redactor {
 	}
 	knowing := *r
 	knowing.known = append(slices.Clip(r.known), newNeedles(forms))
+	knowing.judged = new(judgedKeys) // A key may be one of the values.
 	return &knowing
 }
 
