@@ -96,7 +96,12 @@ func TestParallelCallsStayApart(t *testing.T) {
 		"numbered":        {piece(`"index":0,"id":"c",`, "a_b", ""), piece(`"index":0,`, "", one), piece(`"index":1,"id":"d",`, "a_b", two)},
 		"one index":       {piece(`"index":0,"id":"c",`, "a_b", one), piece(`"index":0,"id":"d",`, "a_b", ""), piece(`"index":0,`, "", two)},
 		"no index nor id": {piece("", "a_b", one) + "," + piece("", "a_b", two)},
-		"repeated names":  {piece(`"id":"c",`, "a_b", one[:4]), piece(`"id":"c",`, "a_b", one[4:]), piece(`"id":"c",`, "a_b", ""), piece(`"id":"d",`, "a_b", two)},
+		"one id":          {piece(`"index":0,"id":"c",`, "a_b", one), piece(`"index":1,"id":"c",`, "a_b", two)},
+		"interleaved": {
+			piece(`"index":0,"id":"c",`, "a_b", ""), piece(`"index":1,"id":"d",`, "a_b", two[:4]),
+			piece(`"index":0,`, "", one[:4]), piece(`"index":1,`, "", two[4:]), piece(`"index":0,`, "", one[4:]),
+		},
+		"repeated names": {piece(`"id":"c",`, "a_b", one[:4]), piece(`"id":"c",`, "a_b", one[4:]), piece(`"id":"c",`, "a_b", ""), piece(`"id":"d",`, "a_b", two)},
 	} {
 		requests, err := run(t, `{"baseUrl":"URL"}`, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/event-stream")
@@ -110,8 +115,9 @@ func TestParallelCallsStayApart(t *testing.T) {
 			t.Fatalf("%s: got %v after %q", name, err, requests)
 		}
 		sent := requests[1]
-		if strings.Count(sent, `"tool_call_id"`) != 2 || !strings.Contains(sent, fmt.Sprintf("%q", one)) || !strings.Contains(sent, fmt.Sprintf("%q", two)) {
-			t.Errorf("%s: want two calls with their own arguments in %s", name, sent)
+		first, second := strings.Index(sent, fmt.Sprintf("%q", one)), strings.Index(sent, fmt.Sprintf("%q", two))
+		if strings.Count(sent, `"tool_call_id"`) != 2 || first < 0 || second < first {
+			t.Errorf("%s: want two calls, in order and with their own arguments, in %s", name, sent)
 		}
 	}
 }

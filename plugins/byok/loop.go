@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,7 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 	s := &step{}
 	// The Anthropic client turns broken arguments into {}, so what was streamed is what counts.
 	streamed := map[string][]byte{}
+	var begun []string
 	for part := range parts {
 		switch part.Type {
 		case fantasy.StreamPartTypeTextDelta:
@@ -77,6 +79,8 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 			}
 		case fantasy.StreamPartTypeReasoningStart, fantasy.StreamPartTypeReasoningDelta, fantasy.StreamPartTypeReasoningEnd:
 			s.think(part)
+		case fantasy.StreamPartTypeToolInputStart:
+			begun = append(begun, part.ID)
 		case fantasy.StreamPartTypeToolInputDelta:
 			streamed[part.ID] = append(streamed[part.ID], part.ToolCallInput...)
 		case fantasy.StreamPartTypeToolCall:
@@ -97,6 +101,10 @@ func ask(ctx context.Context, model fantasy.LanguageModel, call fantasy.Call, re
 			return nil, withLowerCaseHeaders(part.Error)
 		}
 	}
+	// The client ends calls in the order of their indexes, which numberCalls has reversed.
+	slices.SortStableFunc(s.calls, func(a, b sdk.ToolExchange) int {
+		return slices.Index(begun, a.ID) - slices.Index(begun, b.ID)
+	})
 	return s, nil
 }
 

@@ -63,18 +63,19 @@ func (p *provider) clientFor(s settings) (fantasy.Provider, error) {
 	}
 	key = cmp.Or(key, noKey)
 
+	numbered := openai.WithLanguageModelStreamUsageFunc(numberCalls)
 	switch s.API {
 	case "anthropic":
 		return anthropic.New(anthropic.WithBaseURL(strings.TrimSuffix(address, "/v1")), anthropic.WithAPIKey(key), anthropic.WithHTTPClient(p.client))
 	case "azure":
 		return azure.New(azure.WithBaseURL(address), azure.WithAPIKey(key), azure.WithHTTPClient(p.client))
 	case "openai":
-		return openai.New(openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithHTTPClient(p.client))
+		return openai.New(openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithHTTPClient(p.client), openai.WithLanguageModelOptions(numbered))
 	case "ollama":
 		address = strings.TrimSuffix(address, "/v1") + "/v1"
 	}
 	return openaicompat.New(openaicompat.WithBaseURL(address), openaicompat.WithAPIKey(key), openaicompat.WithHTTPClient(p.client),
-		openaicompat.WithLanguageModelOptions(openai.WithLanguageModelStreamUsageFunc(numberCalls)))
+		openaicompat.WithLanguageModelOptions(numbered))
 }
 
 func (s settings) call() fantasy.Call {
