@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -27,7 +28,11 @@ var errStopped = sdk.Errorf(sdk.ProviderUnavailable, "The Copilot CLI stopped. A
 var inherited = []string{"PATH", "HOME", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
 
 // runtime is one CLI, which is started again when it has died.
-type runtime struct{ client *cli.Client }
+type runtime struct {
+	client *cli.Client
+	// discard gets rid of a CLI that is frozen.
+	discard func()
+}
 
 func newRuntime(how launch) (*runtime, error) {
 	options := &cli.ClientOptions{
@@ -37,12 +42,22 @@ func newRuntime(how launch) (*runtime, error) {
 			InitialWorkingDirectory: "/", SessionStatePath: stateFolder, Conventions: rpc.SessionFSSetProviderConventionsPosix,
 		},
 	}
-	if how.url == "" {
-		if err := confine(options, how); err != nil {
-			return nil, err
-		}
+	if how.url != "" {
+		client := cli.NewClient(options)
+		return &runtime{client, client.ForceStop}, nil
 	}
-	return &runtime{cli.NewClient(options)}, nil
+	if err := confine(options, how); err != nil {
+		return nil, err
+	}
+	return &runtime{cli.NewClient(options), restartPlugin}, nil
+}
+
+// restartPlugin ends this process, whereupon the host kills all that it started and runs it again. Killing the child
+// would not do: npm's copilot is only a wrapper, and the sandbox hides the process behind it.
+func restartPlugin() {
+	// Unlike os.Stderr, which is relayed while a plugin serves, the logger's output survives the exit.
+	log.SetFlags(0)
+	log.Fatal("[ERROR] The Copilot CLI does not answer, so the plugin stops to be started afresh.")
 }
 
 // confine gives a CLI of our own empty private folders, no login and no log.
@@ -75,7 +90,11 @@ func (r *runtime) start(ctx context.Context) error {
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
 		defer cancel()
-		started <- r.client.Start(ctx)
+		err := r.client.Start(ctx)
+		if err != nil && ctx.Err() != nil {
+			r.discard()
+		}
+		started <- err
 	}()
 	select {
 	case <-ctx.Done():
@@ -89,13 +108,13 @@ func (r *runtime) start(ctx context.Context) error {
 	}
 }
 
-// ask makes one request of the CLI, and kills one that is frozen so that the next turn gets a new one.
+// ask makes one request of the CLI, and discards one that is frozen so that the next turn gets a new one.
 func (r *runtime) ask(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, replyTimeout, errStopped)
 	defer cancel()
 	err := request(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), errStopped) {
-		r.client.ForceStop()
+		r.discard()
 		return errStopped
 	}
 	return err
