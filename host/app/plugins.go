@@ -40,7 +40,15 @@ func (a *App) openRegistry(ctx context.Context, cfg *config.Config, openData fun
 	for _, plugin := range plugins.Snapshot().Plugins {
 		changes.known[plugin.Name] = a.eventOf(plugin)
 	}
+	a.warnOfStrayPlugins(cfg)
 	return a.approveEnabled(ctx, plugins.Snapshot().Plugins...)
+}
+
+func (a *App) warnOfStrayPlugins(cfg *config.Config) {
+	snapshot := a.api.Registry.Snapshot()
+	for _, warning := range cfg.StrayPluginNames(func(name string) bool { return snapshot.Plugin(name) != nil }) {
+		a.Log.Warn(warning)
+	}
 }
 
 // approveEnabled pins what the plugins that are on by default or by configuration declare now.

@@ -43,6 +43,7 @@ func (a *App) Reload(ctx context.Context, cfg *config.Config) error {
 	a.Log.SetLevel(hclog.LevelFromString(cfg.Log.Level))
 	a.adopt(cfg)
 	a.api.Auth.Configure(cfg)
+	a.warnOfStrayPlugins(cfg)
 	if err := a.approveEnabled(ctx, a.api.Registry.Snapshot().Plugins...); err != nil {
 		a.Log.Error("cannot record the plugins that the configuration enables", "error", err)
 	}

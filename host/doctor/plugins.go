@@ -104,16 +104,8 @@ func (p *plugins) checkPlugin(s *section, plugin *registry.Plugin) {
 
 // checkPluginNames finds settings for plugins that are not there, which a host would pass over.
 func (p *plugins) checkPluginNames(s *section, snapshot *registry.Snapshot) {
-	check := func(at string, names []string) {
-		for _, name := range names {
-			if snapshot.Plugin(name) == nil {
-				s.add(warned, "%s names %s, which is no installed plugin or MCP server. Correct the name, or install it.", at, name)
-			}
-		}
-	}
-	check("plugins.options", slices.Sorted(maps.Keys(p.Plugins.Options)))
-	for _, tenant := range slices.Sorted(maps.Keys(p.Tenants)) {
-		check("tenants."+tenant+".enable", p.Tenants[tenant].Enable)
+	for _, warning := range p.StrayPluginNames(func(name string) bool { return snapshot.Plugin(name) != nil }) {
+		s.add(warned, "%s", warning)
 	}
 }
 

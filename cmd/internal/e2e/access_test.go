@@ -87,13 +87,16 @@ func TestAccess(t *testing.T) {
 
 func TestReload(t *testing.T) {
 	t.Parallel()
-	h := start(t, setup{Config: []string{limitedAuth}})
+	h := start(t, setup{Config: []string{limitedAuth, "tenants: {acme: {enable: [proposal]}}"}})
 	h.As(limitedToken).Get("/ai/tools").OK()
+	contains(t, h.Log(), "tenants.acme.enable names proposal, which is no installed plugin")
 
 	const newcomer = "newcomer-5d8f2a6c31"
 	h.Reload(`
-tenants: {initech: {source: {folder: ./acme}, enable: [proposals]}}
+tenants: {initech: {source: {folder: ./acme}, enable: [proposals, shpo]}}
 auth: {tokens: [{token: ` + newcomer + `, actor: admin, tenant: initech, permissions: ["*"]}]}`)
+	contains(t, h.Log(), "tenants.initech.enable names shpo,")
+	lacks(t, h.Log(), "names proposals,")
 	h.As(limitedToken).Get("/ai/tools").Fails(http.StatusUnauthorized, sdk.Unauthenticated)
 	contains(t, h.As(newcomer).Get("/ai/tools").Body, "workflows.proposeCreate")
 	h.As(newcomer).Invoke("workflows.search", `{"name":"stock"}`).Item()
