@@ -24,6 +24,8 @@ func (c console) diagnoseFault(t *testing.T) {
 	incidents := c.As(adminToken).In(t).Invoke("incidents.search", `{}`).OK().Get("total").Int()
 	b.Click("30 days")
 	b.Sees(fmt.Sprintf("%d incidents", incidents))
+	b.Click("1 year")
+	b.Sees("in bars of 28 days", fmt.Sprintf("%d incidents", incidents))
 	b.Click("7 days")
 	b.Sees("Since version 2")
 	b.Inspect("failures")
@@ -198,6 +200,8 @@ func (c console) auditLog(t *testing.T) {
 }
 
 func (c console) emptyAndFailed(t *testing.T) {
+	c.visit(t, operatorToken, "/proposals/none").Sees("Not found", "This is the tenant acme.")
+
 	b := c.visit(t, rivalToken, "/proposals")
 	b.Sees("Nothing to review")
 	b.Inspect("queue-empty")
@@ -209,6 +213,7 @@ func (c console) emptyAndFailed(t *testing.T) {
 		b.Sees("Not found")
 	}
 	b.Inspect("not-found")
+	lacks(t, b.Text(), "This is the tenant")
 
 	// Whoever may not chat starts at a page that they may see.
 	b = c.visit(t, viewerToken, "/")

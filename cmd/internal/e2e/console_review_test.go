@@ -112,4 +112,10 @@ func (c console) bigGraph(t *testing.T) {
 	same(t, "an arrow key pans", place().Y < dragged.Y, true)
 	b.Press("+")
 	same(t, "plus zooms by", fmt.Sprintf("%.2f", place().Width/start.Width), "1.25")
+
+	misspelt := strings.Replace(branchingDraft(60), `"text":"Step 59"`, `"txet":"Step 59"`, 1)
+	id = c.As(adminToken).In(t).Invoke("workflows.proposeCreate", `{"rationale":"Wrong.","draft":%s}`, misspelt).Item().Get("id").Str()
+	b.Go(c.URL + "/proposals/" + id)
+	b.Has(".node")
+	b.Await(nodesInView + `.includes("step59")`)
 }

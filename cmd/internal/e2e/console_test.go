@@ -98,6 +98,12 @@ func (c console) questionToApplied(t *testing.T) {
 	lacks(t, fmt.Sprint(c.model.Requests()[0].ToolNames()), "instances")
 	same(t, "bold text", fmt.Sprint(b.Texts(".markdown strong")), "[three changes]")
 	same(t, "table rows", len(b.Texts(".markdown tbody tr")), 3)
+	same(t, "a table short of room scrolls, with its words whole", evaluate[bool](b, `(() => {
+		const box = document.querySelector(".markdown table").parentElement, heading = box.querySelector("th"), height = heading.offsetHeight;
+		box.style.width = "60px";
+		const whole = heading.offsetHeight === height && getComputedStyle(box).overflowX === "auto";
+		box.style.width = "";
+		return whole })()`), true)
 	same(t, "attachments", fmt.Sprint(b.Texts(".prompt .chip")), "[Workfloworder-intake]")
 	b.Click("workflows.search")
 	b.Sees("ship-order")

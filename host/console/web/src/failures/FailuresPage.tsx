@@ -16,6 +16,7 @@ const periods = [
   { days: 1, label: "24 hours" },
   { days: 7, label: "7 days" },
   { days: 30, label: "30 days", needs: "ai:runtime:analyze" },
+  { days: 365, label: "1 year", needs: "ai:runtime:analyze" },
 ];
 
 export function FailuresPage() {

@@ -24,8 +24,10 @@ export function TrendChart({ trends, from, partial }: { trends: Trend[]; from: s
   const peak = Math.max(...totals);
   const top = 2 * Math.ceil(Math.max(peak, 1) / 2);
   const startOf = (bucket: number) => new Date(axis.start + bucket * axis.width);
+  const year = axis.length * axis.width > 180 * day ? "numeric" : undefined;
   const when = (bucket: number) =>
     startOf(bucket).toLocaleString(undefined, {
+      year,
       month: "short",
       day: "numeric",
       hour: axis.width < day ? "numeric" : undefined,
@@ -33,7 +35,9 @@ export function TrendChart({ trends, from, partial }: { trends: Trend[]; from: s
   const tick = (bucket: number) =>
     startOf(bucket).toLocaleString(
       undefined,
-      axis.length * axis.width > 2 * day ? { month: "short", day: "numeric" } : { hour: "numeric" },
+      axis.length * axis.width > 2 * day
+        ? { year, month: "short", day: year ? undefined : "numeric" }
+        : { hour: "numeric" },
     );
   const describe = (bucket: number) => {
     const parts = series.flatMap((counts, index) =>

@@ -9,10 +9,10 @@ export interface Axis {
   length: number;
 }
 
-/** The host's widths count from the epoch and each divides the next, so adding buckets up is exact. */
+/** The host's widths count from the epoch and, for up to a year, divide the one chosen here, so adding buckets up is exact. */
 export function axisFor(trends: Trend[], from: number, to: number): Axis {
   const span = to - from;
-  const finest = span <= 2 * day ? hour : span <= 8 * day ? 6 * hour : day;
+  const finest = span <= 2 * day ? hour : span <= 8 * day ? 6 * hour : span <= 31 * day ? day : 28 * day;
   const width = Math.max(finest, ...trends.map(widthOf));
   const start = Math.floor(from / width) * width;
   const end = Math.max(to, ...trends.map(({ lastSeen }) => Date.parse(lastSeen)));

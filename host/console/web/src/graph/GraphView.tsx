@@ -45,7 +45,10 @@ const headOf = (box: Box) => ({ ...box, height: nodeHeight });
 
 function Canvas({ drawing, findings, selection, onSelect }: { drawing: Drawing } & Omit<GraphViewProps, "diagram">) {
   const { boxes } = drawing;
-  const focus = boxes.find(({ node }) => node.mark && node.mark !== "ran") ?? boxes[0];
+  const focus =
+    boxes.find(({ node }) => findings?.get(node.activity.id)?.some(({ severity }) => severity === "Error")) ??
+    boxes.find(({ node }) => node.mark && node.mark !== "ran") ??
+    boxes[0];
   const { view, handlers, zoomIn, zoomOut, fit, reveal } = useViewport(drawing, focus && headOf(focus));
 
   useLayoutEffect(() => {

@@ -21,11 +21,17 @@ const parent = { to: "proposals", label: "Review" };
 export function ProposalPage({ id }: { id: string }) {
   const load = useLoad(() => api.proposal(id), [id]);
   const action = useAction();
+  const { me } = useSession();
   const proposal = load.data;
   if (!proposal) {
     return (
       <Page title="Proposal" parent={parent}>
         <Loaded from={load}>{() => null}</Loaded>
+        {load.error?.status === 404 && (me.tenants?.length ?? 0) > 1 && (
+          <Notice tone="neutral">
+            This is the tenant {me.tenant}. If the link is from another, switch to that one and look in its queue.
+          </Notice>
+        )}
       </Page>
     );
   }

@@ -71,10 +71,13 @@ function renderTable({ header, rows }: Tokens.Table) {
     <tr>{cells.map((cell) => h(tag, { style: { textAlign: cell.align } }, renderAll(cell.tokens)))}</tr>
   );
   return (
-    <table>
-      <thead>{row("th", header)}</thead>
-      <tbody>{rows.map((cells) => row("td", cells))}</tbody>
-    </table>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
+    <div class="table" tabIndex={0}>
+      <table class="wrapping">
+        <thead>{row("th", header)}</thead>
+        <tbody>{rows.map((cells) => row("td", cells))}</tbody>
+      </table>
+    </div>
   );
 }
 
