@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"crypto/sha256"
 	"maps"
 	"slices"
 
@@ -108,11 +109,11 @@ func (v *View) prepareCatalog(raw *workflow.Catalog) (*Catalog, error) {
 	catalog.Catalog = workflow.NewCatalog(descriptors...)
 	catalog.Syntaxes, catalog.Warnings = raw.Syntaxes, raw.Warnings
 	catalog.Catalog = catalog.Requiring(v.RequiredInputs)
-	encoded, err := jsontree.Encode(catalog.Catalog)
-	if err != nil {
+	content := sha256.New()
+	if err := jsontree.EncodeTo(content, catalog.Catalog); err != nil {
 		return nil, err
 	}
-	catalog.Revision = v.Digest(encoded)
+	catalog.Revision = v.Digest(content.Sum(nil))
 	if len(sensitive) > 0 {
 		catalog.sensitivity = v.Digest(sensitive)
 	}

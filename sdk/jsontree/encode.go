@@ -1,6 +1,8 @@
 package jsontree
 
 import (
+	"io"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -13,6 +15,9 @@ var (
 // Encode writes a Go value as Weaver writes all JSON: the same bytes for the
 // same value, a nil slice as [], and no HTML escapes.
 func Encode(v any) ([]byte, error) { return json.Marshal(v, encodeOptions) }
+
+// EncodeTo is Encode for a large value, whose text it does not hold all at once.
+func EncodeTo(w io.Writer, v any) error { return json.MarshalWrite(w, v, encodeOptions) }
 
 // Decode reads strict JSON into a Go value, ignoring unknown members and the case of names.
 func Decode(data []byte, v any) error { return json.Unmarshal(data, v, decodeOptions) }

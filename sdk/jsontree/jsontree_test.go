@@ -95,3 +95,16 @@ func TestGrowingOnePartSparesTheOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestParseFileFuncReplacesOnlyTheObjectsOfTopLists(t *testing.T) {
+	for text, want := range map[string]string{
+		`[{"id":1,"in":[{"id":2}]},3,{"id":4}]`:                  `[1,3,4]`,
+		`{"one":{"id":1,"in":[{"id":2}]},"items":[{"id":3}]}`:    `{"one":{"id":1,"in":[{"id":2}]},"items":[3]}`,
+		`{"items":[{"id":1}, /* read twice */ {"id":2},],"n":2}`: `{"items":[1,2],"n":2}`,
+	} {
+		tree, err := jsontree.ParseFileFunc([]byte(text), func(object *jsontree.Node) *jsontree.Node { return object.Get("id") })
+		if err != nil || string(tree.JSON()) != want {
+			t.Errorf("%s gave %s, %v; want %s", text, tree.JSON(), err, want)
+		}
+	}
+}

@@ -19,9 +19,11 @@ const MaxDepth = 256
 var errTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
 
 // Parse reads strict JSON. An error names the line and column, and quotes no value.
-func Parse(data []byte) (*Node, error) {
+func Parse(data []byte) (*Node, error) { return parse(data, nil) }
+
+func parse(data []byte, replace func(*Node) *Node) (*Node, error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
-	node, err := new(parser).value(dec, 0)
+	node, err := (&parser{replace: replace}).value(dec, 0)
 	if err == nil {
 		if _, err = dec.ReadToken(); errors.Is(err, io.EOF) {
 			return node, nil
@@ -42,19 +44,24 @@ func Parse(data []byte) (*Node, error) {
 }
 
 // ParseFile reads JSON as editors save it: with a byte order mark, comments or trailing commas.
-func ParseFile(data []byte) (*Node, error) {
+func ParseFile(data []byte) (*Node, error) { return ParseFileFunc(data, nil) }
+
+// ParseFileFunc is ParseFile for a long list, whose whole tree would take several times the room of its text.
+// Each object in an array that is the root, or directly under it, goes to replace as soon as it is read, and
+// the tree keeps only what that returns. Objects may be read twice.
+func ParseFileFunc(data []byte, replace func(object *Node) *Node) (*Node, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
 	}
-	node, err := Parse(data)
+	node, err := parse(data, replace)
 	if err == nil || errors.Is(err, errTooDeep) || len(bytes.TrimSpace(data)) == 0 {
 		return node, err
 	}
 	// The newline ends a line comment at the end of the file.
 	standard, looseErr := hujson.Standardize(append(data, '\n'))
 	if looseErr == nil {
-		return Parse(standard)
+		return parse(standard, replace)
 	}
 	// The strict error may only point at the first comment, so report where the loose parser
 	// stopped, less the literal that it quotes, which can be a secret.
@@ -83,6 +90,7 @@ type parser struct {
 	openItems   []*Node
 	openMembers []Member
 	keys        [64]string
+	replace     func(*Node) *Node
 }
 
 // key returns the text of a quoted key.
@@ -148,6 +156,10 @@ func (p *parser) array(dec *jsontext.Decoder, depth int) (*Node, error) {
 		item, err := p.value(dec, depth+1)
 		if err != nil {
 			return nil, err
+		}
+		if p.replace != nil && depth <= 1 && item.Kind == Object {
+			// Blocks that were shared with the next item would keep this one alive.
+			item, p.arena = p.replace(item), arena{}
 		}
 		p.openItems = append(p.openItems, item)
 	}

@@ -50,7 +50,12 @@ func NewCatalog(descriptors ...*Descriptor) *Catalog {
 // ParseCatalog reads Elsa's reply to GET /descriptors/activities, a bare array of
 // descriptors, or an encoded Catalog. A descriptor that cannot be used becomes a warning.
 func ParseCatalog(data []byte) (*Catalog, error) {
-	tree, err := jsontree.ParseFile(data)
+	read := map[*jsontree.Node]*Descriptor{}
+	tree, err := jsontree.ParseFileFunc(data, func(object *jsontree.Node) *jsontree.Node {
+		place := jsontree.NewObject()
+		read[place] = readDescriptor(object)
+		return place
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +66,9 @@ func ParseCatalog(data []byte) (*Catalog, error) {
 	var descriptors []*Descriptor
 	var skipped []string
 	for i, item := range items.Items {
-		d, err := readDescriptor(item)
-		if err != nil {
-			skipped = append(skipped, fmt.Sprintf("Activity descriptor %d of %d is left out: %v.", i+1, len(items.Items), err))
+		d := read[item]
+		if d == nil {
+			skipped = append(skipped, fmt.Sprintf("Activity descriptor %d of %d is left out: it has no typeName.", i+1, len(items.Items)))
 			continue
 		}
 		descriptors = append(descriptors, d)

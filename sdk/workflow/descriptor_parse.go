@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"unique"
@@ -17,11 +16,11 @@ var renamedInputs = map[[2]string]string{
 	{"Elsa.Slack.Files.UploadFile", "Thread Timestamp"}:            "threadTs",
 }
 
-// readDescriptor fills in what an incomplete descriptor leaves out. It needs only a type name.
-func readDescriptor(node *jsontree.Node) (*Descriptor, error) {
+// readDescriptor fills in what an incomplete descriptor leaves out. Without a type name it returns nil.
+func readDescriptor(node *jsontree.Node) *Descriptor {
 	typeName := strings.TrimSpace(node.Get("typeName").Str())
 	if typeName == "" {
-		return nil, errors.New("it has no typeName")
+		return nil
 	}
 	dot := strings.LastIndexByte(typeName, '.')
 	d := &Descriptor{
@@ -41,7 +40,9 @@ func readDescriptor(node *jsontree.Node) (*Descriptor, error) {
 	if properties := node.Get("constructionProperties"); len(properties.Fields()) > 0 {
 		d.ConstructionProperties = properties.Clone()
 	}
-	for _, in := range namedEntries(node.Get("inputs")) {
+	inputs := namedEntries(node.Get("inputs"))
+	d.Inputs = slices.Grow(d.Inputs, len(inputs))
+	for _, in := range inputs {
 		d.Inputs = append(d.Inputs, readInputDescriptor(typeName, in))
 	}
 	for _, out := range namedEntries(node.Get("outputs")) {
@@ -59,7 +60,7 @@ func readDescriptor(node *jsontree.Node) (*Descriptor, error) {
 			Type:        cmp.Or(enumName(port.Get("type"), PortEmbedded, PortFlow), PortFlow),
 		})
 	}
-	return d, nil
+	return d
 }
 
 func readInputDescriptor(typeName string, node *jsontree.Node) InputDescriptor {
