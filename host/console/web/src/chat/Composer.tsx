@@ -7,7 +7,7 @@ import { Form } from "../ui/controls";
 import { useAction } from "../ui/hooks";
 import { Notice } from "../ui/states";
 import { AttachmentPicker } from "./AttachmentPicker";
-import { attachmentsInLink } from "./attachments";
+import { attachmentsInLink, readable } from "./attachments";
 import { Chips } from "./Chips";
 
 interface ComposerProps {
@@ -21,7 +21,8 @@ interface ComposerProps {
 }
 
 export function Composer({ draft, onDraft, lastAgent, running, onSend, onStop }: ComposerProps) {
-  const kinds = useSession().capabilities?.supportedAttachmentKinds ?? [];
+  const { capabilities, can } = useSession();
+  const kinds = readable(capabilities?.supportedAttachmentKinds ?? [], can);
   const [attachments, setAttachments] = useState(attachmentsInLink);
   const [agent = lastAgent, setAgent] = useState<string>();
   const [picking, setPicking] = useState(false);

@@ -57,6 +57,17 @@ export const kindOf = (kind: string): Kind =>
 
 export const kindLabel = (kind: string) => kindOf(kind).label;
 
+const needs: Record<string, string[]> = {
+  WorkflowDefinition: ["read:workflow-definitions"],
+  WorkflowInstance: ["read:workflow-instances"],
+  DiagnosticsScope: ["read:workflow-instances"],
+  TimeRange: ["read:workflow-instances"],
+};
+
+/** Leaves out the kinds whose data the person may not read. */
+export const readable = (kinds: string[], can: (...permissions: string[]) => boolean) =>
+  kinds.filter((kind) => can(...(needs[kind] ?? [])));
+
 export const inPickerOrder = (kinds: string[]) => [
   ...new Set([...[...builtIn.keys()].filter((kind) => kinds.includes(kind)), ...kinds]),
 ];

@@ -57,7 +57,7 @@ function Row({ proposal }: { proposal: ProposalSummary }) {
         <Link to={pathTo("proposals", proposal.id)} class="row-link truncate">
           {titleOf(proposal)}
         </Link>
-        <span class="muted truncate">{proposal.rationale}</span>
+        <span class="muted truncate">{proposal.rationale.replace(/\*\*|`/g, "")}</span>
       </td>
       <td>
         <StatusBadge status={proposal.status} />
