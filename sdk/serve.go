@@ -25,8 +25,9 @@ func Serve(p *Plugin) {
 			MagicCookieKey:   pluginv1.MagicCookieKey,
 			MagicCookieValue: pluginv1.MagicCookieValue,
 		},
-		Plugins: plugin.PluginSet{pluginv1.PluginKey: &server{plugin: p}},
-		Logger:  hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, JSONFormat: true}),
+		Plugins:     plugin.PluginSet{pluginv1.PluginKey: &server{plugin: p}},
+		TLSProvider: issuedTLS,
+		Logger:      hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, JSONFormat: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
 				grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes),

@@ -35,7 +35,7 @@ var (
 
 // StartPlugin runs a plugin and connects to it. The context bounds only the start.
 func (l *Launcher) StartPlugin(ctx context.Context, spec Spec, maxMessageBytes int) (*Plugin, error) {
-	identity, trustEnv, err := newIdentity()
+	identity, tlsEnv, err := newMutualTLS()
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (l *Launcher) StartPlugin(ctx context.Context, spec Spec, maxMessageBytes i
 	// go-plugin's waits take no context, so ending the process is what ends them.
 	disarm := func() bool { return true }
 	config.RunnerFunc = func(_ hclog.Logger, cmd *exec.Cmd, scratch string) (_ runner.Runner, err error) {
-		if run.process, err = l.start(spec, scratch, append(cmd.Env, trustEnv)); err != nil {
+		if run.process, err = l.start(spec, scratch, append(cmd.Env, tlsEnv...)); err != nil {
 			return nil, err
 		}
 		run.scratch = scratch

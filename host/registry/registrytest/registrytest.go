@@ -25,7 +25,7 @@ type Behaviour struct {
 	// Name is what the plugin calls itself; by default, what its file says.
 	Name    string
 	Version string
-	// Start is empty, or a way to fail: "chatter", "freeze", "exit", "protocol", "tcp", "plaintext" or "restless".
+	// Start is "own-key" to make its own TLS key, or a way to fail: "chatter", "freeze", "exit", "protocol", "tcp", "plaintext" or "restless". Anything else starts as usual.
 	Start string
 	// Habit is what a tool does when its arguments name no act.
 	Habit string

@@ -11,3 +11,11 @@ const (
 	// WindowBytes is the fixed size of the flow-control windows.
 	WindowBytes = 4 << 20
 )
+
+// The variables that set up mutual TLS, both in PEM.
+const (
+	// HostCertificateVariable holds the only client certificate to admit. The name is go-plugin's.
+	HostCertificateVariable = "PLUGIN_CLIENT_CERT"
+	// IdentityVariable holds a certificate and key that the plugin may serve with, made for its one process.
+	IdentityVariable = "WEAVER_PLUGIN_IDENTITY"
+)

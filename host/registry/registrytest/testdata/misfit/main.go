@@ -76,6 +76,9 @@ func start(how string) {
 		time.Sleep(time.Hour)
 	case "plaintext":
 		os.Unsetenv("PLUGIN_CLIENT_CERT")
+		fallthrough
+	case "own-key":
+		os.Unsetenv("WEAVER_PLUGIN_IDENTITY")
 	}
 }
 
