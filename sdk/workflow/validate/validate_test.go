@@ -40,11 +40,11 @@ func literal(value string) string { return wrapped("Literal", value) }
 
 // activity writes an activity from pairs of key and JSON value.
 func activity(id, typeName string, properties ...string) string {
-	text := fmt.Sprintf(`{"id": %q, "type": %q`, id, typeName)
+	members := []string{fmt.Sprintf(`"id": %q, "type": %q`, id, typeName)}
 	for pair := range slices.Chunk(properties, 2) {
-		text += fmt.Sprintf(`, %q: %s`, pair[0], pair[1])
+		members = append(members, fmt.Sprintf(`%q: %s`, pair[0], pair[1]))
 	}
-	return text + "}"
+	return "{" + strings.Join(members, ", ") + "}"
 }
 
 func writeLine(id string) string { return activity(id, "Elsa.WriteLine", "text", literal("x")) }
