@@ -11,8 +11,8 @@ var (
 	declarations = wordSet("const let var string")
 	typeNames    = wordSet("string str")
 
-	// code matches the start of an expression: a call, an index or a member of something.
-	code = regexp.MustCompile(`^[!$@&(]*[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*(?:[(\[]|<\w+>)|^[!$&*]*[A-Za-z_]+\d?(?:\??\.[A-Za-z_]+\d?)+$|^(?:\{\{|\{%|[$#]\{|\$\(|[(!]*$)`)
+	// code matches the start of an expression: a call, an index, a member of something or a PowerShell command.
+	code = regexp.MustCompile(`^[!$@&(]*[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*(?:[(\[]|<\w+>)|^[!$&*]*[A-Za-z_]+\d?(?:\??\.[A-Za-z_]+\d?)+$|^(?:\{\{|\{%|[$#]\{|\$\(|[(!]*$)|^\(?(?:Get|New|Read|Import|Invoke|ConvertTo|ConvertFrom)-[A-Z][A-Za-z]+(?:\)[.\w]*)?$`)
 	// camelCase matches a variable's name.
 	camelCase = regexp.MustCompile(`^(?:[_$]?[a-z]+(?:[A-Z][a-z]+)+|[_$][A-Za-z]+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:_[a-z]+)+)$`)
 )
@@ -48,6 +48,9 @@ func (sc *scanner) afterName(k kind, start, end int) {
 	switch op := sc.skip(i, blank); {
 	case sc.assigned(k, start, i):
 	case k >= token && oneOf(sc.at(i), ",)") && sc.column(k, start, i):
+	case quoted && sc.at(i) == ')' && sc.compared(k, i+1):
+	case sc.has(op, "%}") && sc.wordBefore(start) == "capture":
+		sc.captured(k, op+len("%}"))
 	case sc.at(op) == ',' && quoted:
 		// Headers.Add("X-Api-Key", "…") gives a value, and ["token", "user"] does not.
 		if sc.before(sc.nameStart(start)-1) != '(' {

@@ -44,6 +44,11 @@ func (sc *scanner) call(k kind, start, end int) {
 		p = purposeOf(sc.s[sc.nameStart(start):start])
 	}
 	switch {
+	case sc.at(first) == ')':
+		// Elsa's getPassword() reads the variable Password.
+		if read := sc.kindOf(strings.TrimPrefix(function, "get")); read != harmless {
+			sc.compared(read, first+1)
+		}
 	case p == encodes:
 		sc.login(sc.literal(value))
 	case function == "from":

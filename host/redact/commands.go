@@ -62,7 +62,13 @@ func (sc *scanner) afterKeyword(start, end int) {
 			sc.secondArgument(end + 1)
 		}
 	case secureString:
-		sc.quoted(password, sc.skip(end, blank))
+		value := sc.skip(end, blank)
+		for n := 0; n < 3 && sc.at(value) == '-'; n++ {
+			value = sc.skip(sc.skip(value, wordChar), blank)
+		}
+		if from, to := sc.bare(value, loose); !sc.quoted(password, value) && isMixed(sc.s[from:to]) && is(sc.s[from], alnum) {
+			sc.argument(password, value)
+		}
 	case userFlag:
 		sc.login(sc.shellWord(sc.skip(end, blank)))
 	case echo:
@@ -168,4 +174,4 @@ func (sc *scanner) argument(k kind, i int) {
 	}
 }
 
-var optionWords = wordSet("flag option argument parameter switch instead")
+var optionWords = wordSet("flag option argument parameter switch instead password token secret")

@@ -14,6 +14,7 @@ var (
 	reference = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`[\w :/.-]*(?:\{\{.*\}\}|\{%.*%\}|[$#]\{.+\}|\$\(.+\))[\w :/.-]*`,
 		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+\d?%|__[A-Z_]+__|\$[A-Z_]+\d?(?:/\S*)?|\$\d`,
+		`\[(?:PII|Security Artifact) (?:of type|is hidden).*|(?:X|Ocp)-(?:[A-Z][A-Za-z]*-)*(?:Key|Token|Secret|Signature)`,
 		`#\{.+\}#|\[[a-z]\w+\(.*\)\]|\([a-z ]+\)|TODO|TBD`,
 		`(?:[A-Za-z_]+\.)*(?:[A-Za-z_]+\(\)|[gG]et[A-Z]\w*\(.*\))(?:\.[\w.()]+)?;?`,
 		`=?(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
@@ -40,7 +41,7 @@ var blanks = wordSet(`true false null nil none undefined empty unset n/a require
 // statuses say how things stand with a secret, or with a step that is named after one.
 var statuses = wordSet(`completed faulted failed running pending approved rejected denied granted enabled disabled revoked
 	unchanged updated changed skipped cancelled canceled suspended finished succeeded success done valid present configured
-	forbidden unauthorized timeout unreachable on off`)
+	forbidden unauthorized timeout unreachable on off inherit include exclude`)
 
 // complaints open a message of two words, such as "too short".
 var complaints = wordSet("too is not has was already")
@@ -174,7 +175,7 @@ func (k kind) isSecret(v string) bool {
 	case ambiguous:
 		fits = isRandom(v, 20) && (has&alnum == alnum || isJumbled(v))
 	case qualified:
-		fits = isRandom(v, 20) && (has&alnum == alnum || alnum.covers(v)) || isStrongPassword(v) && has&lower != 0 && !strings.Contains(v, "#")
+		fits = isRandom(v, 20) && (has&alnum == alnum || alnum.covers(v)) || isJumbled(v) || isStrongPassword(v) && has&lower != 0 && !strings.Contains(v, "#")
 	case likely:
 		fits = isRandom(v, 12)
 	case group, cookie:

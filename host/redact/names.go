@@ -51,7 +51,7 @@ var compoundsByEnding = func() map[uint32][]entry[kind] {
 }()
 
 // fillers may follow the head without changing its meaning, as in "passwordValue".
-var fillers = wordSet(`value text string header hash plain plaintext raw base hex pem data
+var fillers = wordSet(`value text string header hash plain plaintext raw base hex pem data sha
 	prod production live dev test staging old new confirm confirmation primary secondary encrypted decrypted encoded hashed`)
 
 // secretKeys make a "key" a credential.
@@ -145,7 +145,7 @@ var openers = []struct {
 
 // aboutSecrets are the last words of names that describe a credential and hold none.
 var aboutSecrets = wordSet(`id name user username login email type kind mode scheme method provider host server url uri endpoint
-	domain description scope scopes region version at expires expiry tenant audience issuer algorithm path file ref reference account
+	domain description scope scopes region version at expires expiry expiration tenant audience issuer algorithm path file ref reference account
 	policy rule rules pattern regex format length lifetime timeout field input label hint prefix status error message
 	realm store source location model category class grant flow header address profile namespace symbol environment template
 	encryption subject link page button title age days attempts count by`)

@@ -47,6 +47,8 @@ func (sc *scanner) sentence(k kind, nameStart, nameEnd, i int) {
 		word, colon := strings.CutSuffix(sc.s[i:end], ":")
 		l := links.get(word)
 		switch {
+		case word == "FROM": // The name is a column in SQL.
+			return
 		case word == "=", word == "->", word == "→", word == "-" && !inPhrase:
 			l = target
 		case l == preposition, l == target && last == unlinked:

@@ -23,6 +23,23 @@ func (sc *scanner) conditional(k kind, i int) {
 	}
 }
 
+// compared hides the string that a call's result, which ends at i, is compared with or falls back on.
+func (sc *scanner) compared(k kind, i int) bool {
+	op := sc.skip(i, blank)
+	return (sc.has(op, "==") || sc.has(op, "!=") || sc.has(op, "||") || sc.has(op, "??")) && sc.assigned(k, i, op)
+}
+
+// captured hides the text of a Liquid capture, which starts at i.
+func (sc *scanner) captured(k kind, i int) {
+	sc.reads(i)
+	for end := i; end < i+window && sc.at(end) != 0; end++ {
+		if sc.has(end, "{%") {
+			sc.hideValue(k, i, end)
+			return
+		}
+	}
+}
+
 // column hides a column's value in SQL's `(…, name, …) VALUES (…)`, given where its name starts and ends.
 // It reports whether the name is such a column.
 func (sc *scanner) column(k kind, start, i int) bool {

@@ -123,7 +123,8 @@ func (sc *scanner) findNamed(from int) {
 		case next == '=' && s[start:i] == "value":
 			sc.valueFirst(i)
 		}
-		if k > ambiguous || k == ambiguous && hasSuffixFold(s[:i], "key") {
+		// What follows the command sshpass, besides its option, is a user at a host.
+		if k > ambiguous && s[start:i] != "sshpass" || k == ambiguous && hasSuffixFold(s[:i], "key") {
 			sc.nearby(k, i, sc.spans[found:])
 		}
 		if len(sc.spans) == found && i-start <= maxWord && i < len(s) && (s[start] == '-' || s[i] == ' ' || s[i] == '(' || s[i] == ':') {

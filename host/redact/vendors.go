@@ -49,6 +49,8 @@ var ownFormats = []*format{
 	{Keywords: []string{"sbp_", "sb_secret_", "tvly-", "r8_", "nvapi-", "pcsk_", "figd_", "tskey-"}, Regex: `\b(?:sbp_|sb_secret_|tvly-|r8_|nvapi-|pcsk_|figd_|tskey-)[\w-]{24,}`, Entropy: 3.5},
 	{Keywords: []string{"oy2"}, Regex: `\boy2[A-Za-z0-9]{43}\b`},
 	{Keywords: []string{"eaa"}, Regex: `^EAA[A-Za-z0-9]{90,}$`, Entropy: 5},
+	{Keywords: []string{"aq"}, Regex: `^AQ[\w.-]{90,}$`, Entropy: 5},
+	{Keywords: []string{"atatt"}, Regex: `\bATATT[\w-]{16,}=[[:xdigit:]]{8}\b`},
 	{Keywords: []string{"jdbc:oracle"}, Regex: `jdbc:oracle:\w+:\w+/(.+)@`},
 }
 
