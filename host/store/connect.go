@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"runtime"
 	"strings"
 
@@ -41,6 +42,12 @@ func Connect(dsn string, durable bool) (*Pools, error) {
 		options = strings.Replace(options, "NORMAL", "FULL", 1)
 	}
 	pools := &Pools{Postgres: IsPostgres(dsn)}
+	if !pools.Postgres {
+		// SQLite would let everyone read a new file, and gives its log the file's mode. It reports a failure itself.
+		if file, err := os.OpenFile(dsn, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+			file.Close()
+		}
+	}
 	var err error
 	if pools.Writer, err = pool(dsn, options, 1); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -163,5 +164,24 @@ func TestTwoHostsCannotShareAnID(t *testing.T) {
 	}
 	if err := errors.Join(first.Close(), second.TakeSeat(t.Context(), "one")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestOnlyItsOwnerCanReadANewSQLiteFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new.db")
+	pools, err := store.Connect(path, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pools.Close()
+	if err := pools.Writer.Exec("CREATE TABLE notes (text TEXT)").Error; err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{path, path + "-wal", path + "-shm"} {
+		if info, err := os.Stat(name); err != nil {
+			t.Error(err)
+		} else if mode := info.Mode().Perm(); mode != 0o600 {
+			t.Errorf("%s has the mode %v", filepath.Base(name), mode)
+		}
 	}
 }
