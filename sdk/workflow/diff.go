@@ -19,6 +19,11 @@ type Diff struct {
 	Properties []ValueChange `json:"properties,omitzero"`
 }
 
+// IsEmpty reports whether nothing differs.
+func (d *Diff) IsEmpty() bool {
+	return len(d.Activities)+len(d.AddedConnections)+len(d.RemovedConnections)+len(d.Variables)+len(d.Inputs)+len(d.Outputs)+len(d.Options)+len(d.Properties) == 0
+}
+
 // The values of ActivityChange.Change.
 const (
 	Added   = "added"

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/weaver/weaver/sdk/jsontree"
@@ -130,15 +131,23 @@ func asText(value *jsontree.Node) *jsontree.Node {
 var typeAliases = map[string]string{
 	"string": "String", "object": "Object", "bool": "Boolean", "boolean": "Boolean",
 	"int": "Int32", "integer": "Int32", "int32": "Int32", "long": "Int64", "int64": "Int64",
-	"number": "Double", "double": "Double", "decimal": "Decimal",
+	"number": "Double", "double": "Double", "float": "Double", "decimal": "Decimal",
+	"text": "String", "date": "DateTime", "datetime": "DateTime", "array": "Object[]", "list": "Object[]",
 }
 
-func typeAlias(name *jsontree.Node) *jsontree.Node {
-	if alias, ok := typeAliases[strings.ToLower(name.Str())]; ok {
-		return jsontree.NewString(alias)
+// ProperType returns Elsa's name for a type that is named as in another language, such as int[], and otherwise the name itself.
+func ProperType(name string) string {
+	if element, isArray := strings.CutSuffix(name, "[]"); isArray {
+		return cmp.Or(typeAliases[strings.ToLower(element)], element) + "[]"
 	}
-	return name
+	if list, element, _ := strings.Cut(name, "<"); strings.EqualFold(list, "List") && strings.HasSuffix(element, ">") {
+		element = strings.TrimSuffix(element, ">")
+		return "List<" + cmp.Or(typeAliases[strings.ToLower(element)], element) + ">"
+	}
+	return cmp.Or(typeAliases[strings.ToLower(name)], name)
 }
+
+func typeAlias(name *jsontree.Node) *jsontree.Node { return jsontree.NewString(ProperType(name.Str())) }
 
 const defaultDriver = "WorkflowInstance"
 

@@ -177,3 +177,14 @@ func TestAVariableThatAMissingActivityUsesKeepsItsName(t *testing.T) {
 	}
 	cleanEdit(t, doc, operations(t, `{"op": "renameVariable", "name": "Key", "newName": "Pin"}`), sampleCatalog(t))
 }
+
+func TestATypeNamedAsInAnotherLanguageGetsElsasName(t *testing.T) {
+	for given, want := range map[string]string{
+		"Array": "Object[]", "int[]": "Int32[]", "list<string>": "List<String>", "date": "DateTime", "Acme.Order, Acme": "Acme.Order, Acme", "Guid[]": "Guid[]",
+	} {
+		edited := cleanEdit(t, nil, workflow.Change{Draft: tree(t, `{"name": "Types", "variables": [{"name": "V", "type": "`+given+`"}], "activities": []}`)}, sampleCatalog(t))
+		if got := edited.Document.Variables()[0].Get("typeName").Str(); got != want {
+			t.Errorf("%s became %s, want %s", given, got, want)
+		}
+	}
+}

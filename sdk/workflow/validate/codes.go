@@ -25,6 +25,7 @@ const (
 	CodeUndeclaredVariable = "undeclared-variable"
 	CodeUndeclaredInput    = "undeclared-input"
 	CodeUndeclaredOutput   = "undeclared-output"
+	CodeUnknownSource      = "unknown-output-source"
 	CodeInvalidDeclaration = "invalid-declaration"
 	CodeDanglingConnection = "dangling-connection"
 	CodeDanglingStart      = "dangling-start"

@@ -46,12 +46,6 @@ func names(declared ...map[string]string) func() []string {
 	}
 }
 
-// typeNicknames are names that people give to types, by Elsa's name for them.
-var typeNicknames = map[string]string{
-	"text": "String", "int": "Int32", "integer": "Int32", "long": "Int64", "number": "Double", "float": "Double",
-	"bool": "Boolean", "date": "DateTime", "array": "Object[]", "list": "Object[]",
-}
-
 var commonTypes = foldSet{"String", "Object", "Boolean", "Int16", "Int32", "Int64", "Double", "Decimal", "DateTime", "DateOnly", "TimeSpan"}
 
 func (c *checker) declare(activities []*workflow.Activity) {
@@ -105,14 +99,14 @@ func (c *checker) declareVariables(list site, variables []*jsontree.Node) {
 
 // declaredType only warns, since a server can register any name for a type.
 func (c *checker) declaredType(s site, name, typeName string) {
-	proper := typeNicknames[strings.ToLower(typeName)]
-	if element := strings.TrimRight(typeName, "[]?"); proper == "" && !commonTypes.has(element) && !strings.ContainsAny(element, ".<,") {
+	proper := workflow.ProperType(typeName)
+	if element := strings.TrimRight(typeName, "[]?"); proper == typeName && !commonTypes.has(element) && !strings.ContainsAny(element, ".<,") {
 		// Only a slip of one letter or so: a longer name that resembles one of these is a type of its own.
 		if likely := workflow.Closest(element, commonTypes); likely != "" && len(element) <= len(likely)+1 && element[0]|0x20 == likely[0]|0x20 {
 			proper = likely + typeName[len(element):]
 		}
 	}
-	if proper != "" {
+	if !strings.EqualFold(proper, typeName) {
 		c.badDeclaration(s, name, workflow.Warning, fmt.Sprintf("Elsa has no type %s, and would drop %s.", quote(typeName), quote(name)), didYouMean(proper, ""))
 	}
 }

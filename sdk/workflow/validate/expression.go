@@ -86,4 +86,5 @@ func (c *checker) script(s site, syntax, source string) {
 	}
 	c.suspectScript(s, syntax, source)
 	c.scriptReferences(s, syntax, source)
+	c.outputReads(s, syntax, source)
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -24,7 +25,7 @@ type Env struct {
 	Routes []workflow.Route
 	// RoutesArePresumed says that those workflows may run on another server, so a clash with one is only a Warning.
 	RoutesArePresumed bool
-	// Baseline is the workflow before a change, if any. A script that uses a variable which only it declares is an Error.
+	// Baseline is the workflow before a change, if any. A script that uses a variable or an activity which only it has is an Error.
 	Baseline *workflow.Document
 }
 
@@ -36,7 +37,11 @@ func Check(doc *workflow.Document, env Env) []workflow.Diagnostic {
 		doc:         doc,
 		byID:        make(map[string]*workflow.Activity, len(activities)),
 		suggestions: maxSuggestions,
+
+		handles:       sync.OnceValue(func() *handles { return handlesOf(doc) }),
+		formerHandles: sync.OnceValue(func() *handles { return handlesOf(env.Baseline) }),
 	}
+	c.options()
 	c.declare(activities)
 	for _, a := range activities {
 		c.identify(a)
@@ -66,6 +71,8 @@ type checker struct {
 	formerVariables map[string]bool                 // of the baseline, by looseName; made on first use
 	suggestions     int                             // searches left
 	found           []workflow.Diagnostic
+
+	handles, formerHandles func() *handles // of the workflow and of the baseline
 }
 
 // site is the place of a finding.

@@ -112,6 +112,10 @@ func TestFindings(t *testing.T) {
 		{"transition to no state", alone("Elsa.StateMachine", "initialState", `"A"`, "states", `[{"name": "A"}]`, "transitions", `[{"from": "A", "to": "Gone"}]`), "Error unknown-state", ""},
 		{"variable type typo", `{"variables": [{"id": "v", "name": "V", "typeName": "Strng[]"}, {"id": "w", "name": "W", "typeName": "DateTimeOffset"},
 			{"id": "x", "name": "X", "typeName": "UInt32"}], "root": {"id": "a", "type": "Elsa.End"}}`, "Warning invalid-declaration", `"String[]"`},
+		{"strategy by a short name", `{"options": {"activationStrategyType": "Singleton", "incidentStrategyType": "Acme.Retry, Acme"},
+			"root": {"id": "a", "type": "Elsa.End"}}`, "Warning invalid-option", "SingletonStrategy, Elsa.Workflows.Runtime"},
+		{"output of no activity", script("getResultFromGone() + getResultFromGone()"), "Warning unknown-output-source", "getOutputFrom"},
+		{"own function with From", script("function getIdFromPath() { return 1 } getIdFromPath()"), "", ""},
 		{"type of another vendor", alone("Demo.Api.GetUsers"), "Error unknown-activity-type", "install the module"},
 		{"script in a case", alone("Elsa.FlowSwitch", "cases", `[{"label": "A", "condition": {"type": "JavaScript", "value": "getOrder()"}}]`), "", ""},
 		{"type typo", alone("Elsa.WritLine"), "Error unknown-activity-type", `"Elsa.WriteLine"`},
@@ -210,6 +214,32 @@ func checkValues(t *testing.T, typeName, key string, values map[string][]string)
 			if summarise(found) != want || fix != "" && found[0].Suggestion != "Did you mean "+strconv.Quote(fix)+"?" {
 				t.Errorf("%q: got %+v, want %q %s", text, found, want, fix)
 			}
+		}
+	}
+}
+
+func TestAChangeMayNotTakeAwayTheActivityThatAScriptReads(t *testing.T) {
+	for _, c := range []struct {
+		syntax, script, id, name string
+		breaks                   bool
+	}{
+		{"JavaScript", "getResultFromMailFromShop()", "read", "mail from shop", false},
+		{"JavaScript", "getResultFromMailFromShop()", "other", "MailFromShop", false},
+		{"JavaScript", "getResultFromMailFromShop()", "read", "Mail", true},
+		{"JavaScript", "getResultFromRead()", "other", "MailFromShop", true},
+		{"JavaScript", "getOutputFrom('read', 'Result')", "read", "Mail", false},
+		{"JavaScript", "getOutputFrom('read', 'Result')", "Read", "MailFromShop", true},
+		{"CSharp", `return Output.From<string>("MailFromShop", "Result");`, "other", "MailFromShop", false},
+		{"CSharp", `return Output.From<string>("MailFromShop", "Result");`, "read", "Mail", true},
+	} {
+		version := func(id, name string) *workflow.Document {
+			return parse(t, flowchart([]string{
+				activity(id, "Elsa.ReadLine", "name", `"`+name+`"`), activity("b", "Elsa.WriteLine", "text", wrapped(c.syntax, c.script)),
+			}, []string{connection(id, "Done", "b")}))
+		}
+		got := summarise(validate.Check(version(c.id, c.name), validate.Env{Baseline: version("read", "MailFromShop")}))
+		if want := map[bool]string{true: "Error unknown-output-source"}[c.breaks]; got != want {
+			t.Errorf("%+v: got %q, want %q", c, got, want)
 		}
 	}
 }
