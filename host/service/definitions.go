@@ -76,8 +76,19 @@ func (s *Session) Definition(ctx context.Context, ref sdk.DefinitionRef) (*sdk.D
 	case errors.Is(err, sdk.NotFound) && s.Caller.Limited():
 		// What is hidden and what is absent must read alike.
 		return nil, source.DefinitionNotFound(ref)
+	case err == nil:
+		s.noteDoubt(definition.DefinitionID)
 	}
 	return definition, err
+}
+
+// noteDoubt warns if what reads as the latest version of a workflow may not be.
+func (s *Session) noteDoubt(definitionID string) {
+	if doubter, ok := s.Tenant.Source.(source.Doubter); ok {
+		if err := doubter.CheckVersions(definitionID); err != nil {
+			s.warn(err.Error())
+		}
+	}
 }
 
 // Definitions implements sdk.Host.

@@ -68,6 +68,12 @@ type Bundler interface {
 	Bundle(id string) (Runs, error)
 }
 
+// Doubter is a source that may hold versions which it cannot read.
+type Doubter interface {
+	// CheckVersions fails if one of those may belong to this workflow, whose latest version is then in doubt. So does Save.
+	CheckVersions(definitionID string) error
+}
+
 // Archive is a source that also lists superseded versions.
 type Archive interface {
 	Source
@@ -81,6 +87,8 @@ type Status struct {
 	Local bool
 	// Unavailable gives, for each kind of data that cannot be read now, the reason and the remedy.
 	Unavailable map[Data]string
+	// Absent marks what is unavailable because the source holds none, rather than because it cannot be read.
+	Absent map[Data]bool
 	// Problems names, for each kind of data, the files or workflows that were passed over or that clash, with the cause.
 	Problems map[Data][]string
 }

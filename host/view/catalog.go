@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weaver/weaver/host/redact"
+	"github.com/weaver/weaver/host/source"
 	"github.com/weaver/weaver/sdk/jsontree"
 	"github.com/weaver/weaver/sdk/workflow"
 )
@@ -23,7 +24,7 @@ type Catalog struct {
 	sensitivity string
 }
 
-// unknownCatalog stands for that of a server which has not given one yet. Any input may then be sensitive.
+// unknownCatalog stands for one that a source has, and has not been able to give yet. Any input may then be sensitive.
 var unknownCatalog = &Catalog{sensitivity: "unknown"}
 
 // references are the properties of an activity that name another, or a workflow.
@@ -87,10 +88,10 @@ func (v *View) lastCatalog(ctx context.Context) *Catalog {
 	if last := v.catalog.Load(); last != nil {
 		return last
 	}
-	if !v.local {
-		return unknownCatalog
+	if v.src.Status().Absent[source.Activities] {
+		return &Catalog{}
 	}
-	return &Catalog{}
+	return unknownCatalog
 }
 
 func (v *View) prepareCatalog(raw *workflow.Catalog) (*Catalog, error) {

@@ -167,6 +167,15 @@ func TestDefinitionWithoutACatalog(t *testing.T) {
 	check(t, sampletest.Secrets, []string{"charge-card"}, must(folderView(dir).Definition(t.Context(), sdk.DefinitionRef{DefinitionID: "order-intake"})))
 }
 
+func TestWithAnUnreadableCatalogEveryInputIsSensitive(t *testing.T) {
+	v := folderView(writeFiles(t, payFolder(t), map[string]string{"activities.json": catalog[:len(catalog)-5]}))
+	run, definition := must(v.Open(t.Context(), "run")), must(v.Definition(t.Context(), sdk.DefinitionRef{DefinitionID: "pay"}))
+	if !v.LacksCatalog(t.Context()) {
+		t.Error("the unreadable catalog goes unreported")
+	}
+	check(t, []string{inDefinition, inExecution, inContext}, []string{"for order 17"}, definition, run.Instance(), must(run.Executions("")))
+}
+
 func TestWithoutItsWorkflowARunHidesEverySensitiveInput(t *testing.T) {
 	dir := writeFiles(t, t.TempDir(), map[string]string{"activities.json": catalog, "instances/run.json": payRun})
 	check(t, []string{inContext, inExecution, "417"}, []string{"CHF"}, whole(t, folderView(dir), "run")...)

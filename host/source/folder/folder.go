@@ -44,6 +44,7 @@ type Source struct {
 var (
 	_ source.Archive = (*Source)(nil)
 	_ source.Bundler = (*Source)(nil)
+	_ source.Doubter = (*Source)(nil)
 )
 
 // Open reads dir. What is missing or unreadable shows in the source's status.
@@ -92,11 +93,11 @@ func (s *Source) noteChange(before, after health) {
 
 // Status implements [source.Source].
 func (s *Source) Status() source.Status {
-	status := source.Status{Local: true, Unavailable: map[source.Data]string{}, Problems: map[source.Data][]string{}}
+	status := source.Status{Local: true, Unavailable: map[source.Data]string{}, Absent: map[source.Data]bool{}, Problems: map[source.Data][]string{}}
 	for data, p := range s.parts {
 		h := p.health()
 		if h.unavailable != "" {
-			status.Unavailable[data] = h.unavailable
+			status.Unavailable[data], status.Absent[data] = h.unavailable, h.absent
 		}
 		if len(h.problems) > 0 {
 			status.Problems[data] = h.problems

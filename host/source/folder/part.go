@@ -27,6 +27,7 @@ type part[H, V any] struct {
 // health is one part's share of the source's status.
 type health struct {
 	unavailable string
+	absent      bool
 	problems    []string
 }
 
@@ -64,6 +65,7 @@ func (p *part[H, V]) refresh(w walk) {
 	slices.Sort(after.problems)
 	switch root := p.tree.root; {
 	case root == nil:
+		after.absent = true
 		after.unavailable = fmt.Sprintf("The source folder has no %s. %s", p.tree.name, p.remedy)
 	case root.file != nil && root.file.err != nil:
 		after.unavailable = fmt.Sprintf("The source folder cannot be read at %s. %s", root.file.problem(), p.remedy)

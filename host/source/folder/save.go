@@ -73,6 +73,9 @@ func (s *Source) Save(ctx context.Context, doc *workflow.Document) (*source.Defi
 func (s *Source) nextDraft(definitionID string) (*draft, error) {
 	// Any file may have been edited to hold this workflow, and must not be outranked unseen.
 	s.definitions.refresh(walk{thorough: true})
+	if err := s.CheckVersions(definitionID); err != nil {
+		return nil, err
+	}
 	latest, previous, err := s.readVersion(sdk.DefinitionRef{DefinitionID: definitionID})
 	d := &draft{previous: previous, mode: 0o666, isNew: true}
 	d.DefinitionID, d.Version, d.IsLatest = definitionID, 1, true
@@ -96,7 +99,7 @@ func (s *Source) nextDraft(definitionID string) (*draft, error) {
 	}
 	d.Version = latest.Version + 1
 	d.ID = defaultVersionID(definitionID, d.Version)
-	base := FileName(versionSuffix.ReplaceAllString(stem(latest.file.path), ""))
+	base := FileName(unversioned(latest.file.path))
 	d.path = s.freePath(path.Dir(latest.file.path), fmt.Sprintf("%s.v%d", base, d.Version))
 	return d, nil
 }
@@ -133,10 +136,7 @@ func (s *Source) freePath(dir, base string) string {
 	}
 }
 
-var (
-	versionSuffix = regexp.MustCompile(`[.-]v\d+$`)
-	unsafeInName  = regexp.MustCompile(`[^\p{L}\p{N}._-]+`)
-)
+var unsafeInName = regexp.MustCompile(`[^\p{L}\p{N}._-]+`)
 
 // FileName makes from any id the name, less its extension, of a visible file in one folder.
 // Different ids can give the same name.

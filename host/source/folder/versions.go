@@ -29,7 +29,7 @@ type definitionIndex struct {
 func parseDefinitionHead(path string, data []byte) (sdk.DefinitionSummary, error) {
 	doc, err := workflow.Parse(data)
 	if err != nil {
-		return sdk.DefinitionSummary{}, err
+		return headOfBroken(data), err
 	}
 	head := decode.DefinitionSummary(doc.Tree)
 	head.DefinitionID = cmp.Or(head.DefinitionID, stem(path))
