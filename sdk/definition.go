@@ -37,6 +37,9 @@ type Definition struct {
 	DefinitionSummary
 	// Revision changes whenever the content does, hidden values included.
 	Revision string `json:"revision"`
+	// Hidden has a digest of the value behind each placeholder. It tells whether that value
+	// differs between two versions of one workflow, and nothing else.
+	Hidden map[string]string `json:"hidden,omitzero"`
 	// Document has placeholders where the workflow holds secrets.
 	Document *workflow.Document `json:"document"`
 }

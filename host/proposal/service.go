@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/url"
@@ -149,7 +150,14 @@ func staleness(ctx context.Context, t *tenant.Tenant, r *row) *Staleness {
 	case err != nil || latest.Revision == r.BaselineRevision:
 		return nil
 	}
-	return &Staleness{Reason: errChanged.Error(), Diff: workflow.Compare(r.Documents.Baseline, latest.Document, catalogOf(ctx, t), nil)}
+	stale := &Staleness{Reason: errChanged.Error(), Diff: workflow.Compare(r.Documents.Baseline, latest.Document, catalogOf(ctx, t), nil)}
+	switch {
+	case bytes.Equal(r.Documents.Baseline.Content(), latest.Document.Content()):
+		stale.Reason += " Only a hidden value changed."
+	case stale.Diff.IsEmpty():
+		stale.Reason += " Its layout changed, and perhaps a hidden value."
+	}
+	return stale
 }
 
 // catalogOf is for diffs, which can do without a catalog.

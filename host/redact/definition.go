@@ -33,13 +33,13 @@ type secret struct {
 	late bool
 }
 
-// Secrets returns the hidden values, for Knowing.
-func (m *Masked) Secrets() []string {
-	var values []string
-	for _, s := range m.secrets {
-		values = append(values, s.value)
+// Hidden yields each placeholder and its value.
+func (m *Masked) Hidden(yield func(placeholder, value string) bool) {
+	for placeholder, s := range m.secrets {
+		if !yield(placeholder, s.value) {
+			return
+		}
 	}
-	return values
 }
 
 // Definition masks a copy of a definition. Each placeholder names its place and depends on no secret's

@@ -19,7 +19,9 @@ func (s *Session) Instances(ctx context.Context, query sdk.InstanceQuery) (page 
 		return page, err
 	}
 	query.Paging = s.paging(query.Paging)
-	return s.Tenant.Index.Instances(ctx, allowed, query)
+	page, err = s.Tenant.Index.Instances(ctx, allowed, query)
+	s.noteMistakenID(ctx, query.DefinitionID, page.Total)
+	return page, err
 }
 
 // Instance implements sdk.Host.
@@ -86,7 +88,9 @@ func (s *Session) Incidents(ctx context.Context, query sdk.IncidentQuery) (page 
 		return page, err
 	}
 	query.Paging = s.paging(query.Paging)
-	return s.Tenant.Index.Incidents(ctx, allowed, query)
+	page, err = s.Tenant.Index.Incidents(ctx, allowed, query)
+	s.noteMistakenID(ctx, query.DefinitionID, page.Total)
+	return page, err
 }
 
 // Incident implements sdk.Host.
@@ -131,7 +135,8 @@ func (s *Session) Trends(ctx context.Context, query sdk.IncidentQuery) (page sdk
 		return page, err
 	}
 	query.Paging = s.paging(query.Paging)
-	if page, err = s.Tenant.Index.Trends(ctx, counts, query); err != nil || len(counts.Definitions) == len(rows.Definitions) {
+	page, err = s.Tenant.Index.Trends(ctx, counts, query)
+	if s.noteMistakenID(ctx, query.DefinitionID, page.Total); err != nil || len(counts.Definitions) == len(rows.Definitions) {
 		return page, err
 	}
 

@@ -121,6 +121,17 @@ func (s *Session) searchRuns(ctx context.Context, definitionID, instanceID strin
 	return rows, s.useIndex(ctx, source.Instances, maxProblems)
 }
 
+// noteMistakenID keeps a search that found nothing, because it named no workflow, from reading as "nothing failed".
+// It is no error, since a source may hold runs without their workflow.
+func (s *Session) noteMistakenID(ctx context.Context, definitionID string, found int) {
+	if found > 0 || definitionID == "" || !s.Caller.Can(sdk.ReadDefinitions) {
+		return
+	}
+	if _, err := s.Tenant.Source.Definition(ctx, sdk.DefinitionRef{DefinitionID: definitionID}); errors.Is(err, sdk.NotFound) {
+		s.warn("No workflow has that definitionId. It is neither the workflow's name nor the id of a version; workflows.search gives it.")
+	}
+}
+
 // narrow returns the part of a period that the fence admits, and says so if that is less.
 func (s *Session) narrow(asked sdk.TimeRange) (sdk.TimeRange, error) {
 	period, err := s.runtime.fence.Narrow(asked, s.runtime.now)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ const cachedFacts = 25_000
 type content struct {
 	document                                  *workflow.Document
 	revision                                  string
+	hidden                                    map[string]string
 	activityTypes, variables, inputs, outputs []string
 	facts                                     facts
 }
@@ -75,6 +77,7 @@ func (v *View) mask(raw *workflow.Document, catalog *Catalog) *content {
 	c := &content{
 		document:      doc,
 		revision:      v.Revision(raw),
+		hidden:        map[string]string{},
 		activityTypes: doc.ActivityTypes(),
 		variables:     names(doc.Variables()),
 		inputs:        names(doc.Tree.Get("inputs").List()),
@@ -82,8 +85,10 @@ func (v *View) mask(raw *workflow.Document, catalog *Catalog) *content {
 		facts:         facts{sensitivity: catalog.sensitivity, exact: true, sources: masked.SecretSources()},
 	}
 	// Facts outlive the document, whose strings may share one large buffer.
-	for _, secret := range masked.Secrets() {
+	for placeholder, secret := range masked.Hidden {
 		c.facts.secrets = append(c.facts.secrets, strings.Clone(secret))
+		// The digest is tied to its place, so that it does not tell which other secrets are the same.
+		c.hidden[placeholder] = v.Digest(fmt.Appendf(nil, "%q%s%s", raw.DefinitionID(), placeholder, secret))
 	}
 	for _, a := range doc.Activities() {
 		switch d := catalog.raw.Resolve(a.Type, a.Version); {
@@ -112,7 +117,7 @@ func (v *View) present(raw *source.Definition, c *content) *sdk.Definition {
 		summary.PublishedVersion = summary.Version
 	}
 	summary.ActivityTypes, summary.Variables, summary.Inputs, summary.Outputs = c.activityTypes, c.variables, c.inputs, c.outputs
-	return &sdk.Definition{DefinitionSummary: summary, Revision: c.revision, Document: c.document}
+	return &sdk.Definition{DefinitionSummary: summary, Revision: c.revision, Hidden: c.hidden, Document: c.document}
 }
 
 func (v *View) remember(raw *source.Definition, c *content) *facts {
@@ -146,7 +151,7 @@ func (v *View) factsOf(ctx context.Context, run sdk.InstanceSummary, fresh bool)
 			v.facts.Add(strings.Clone(key), found)
 		}
 		return found, nil
-	case errors.Is(err, sdk.NotFound) || v.lacksDefinitions():
+	case errors.Is(err, sdk.NotFound) || v.src.Status().Absent[source.Definitions]:
 		gone := *known
 		gone.sensitivity, gone.editable = sensitivity, true
 		v.facts.Add(strings.Clone(key), &gone)
@@ -170,11 +175,6 @@ func (v *View) versionOf(ctx context.Context, run sdk.InstanceSummary) (raw *sou
 		}
 	}
 	return raw, err
-}
-
-// lacksDefinitions tells a folder that holds no workflows from a server that is down.
-func (v *View) lacksDefinitions() bool {
-	return v.local && v.src.Status().Err(source.Definitions) != nil
 }
 
 func hasSensitiveInput(d *workflow.Descriptor) bool {

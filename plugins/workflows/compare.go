@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weaver/weaver/sdk"
 	"github.com/weaver/weaver/sdk/workflow"
@@ -25,7 +26,9 @@ type compareItem struct {
 	From version `json:"from"`
 	To   version `json:"to"`
 	workflow.Diff
-	Risks []workflow.Risk `json:"risks"`
+	// ChangedHidden are the placeholders that read the same on both sides and stand for different values.
+	ChangedHidden []string        `json:"changedHiddenValues,omitzero"`
+	Risks         []workflow.Risk `json:"risks"`
 }
 
 func compare(ctx context.Context, call *sdk.Call, in compareInput) (sdk.Result[compareItem], error) {
@@ -35,7 +38,12 @@ func compare(ctx context.Context, call *sdk.Call, in compareInput) (sdk.Result[c
 	}
 	diff, risks := workflow.Assess(from.Document, to.Document, to.catalog, nil)
 	item := compareItem{From: from.version(), To: to.version(), Diff: *diff, Risks: risks}
+	var warnings []string
+	if item.ChangedHidden = differingDigests(from, to); from.DefinitionID != to.DefinitionID && len(item.ChangedHidden) > 0 {
+		item.ChangedHidden, warnings = nil, []string{"Hidden values are not compared between different workflows, and may differ."}
+	}
 	result := sdk.Result[compareItem]{
+		Warnings: warnings,
 		Summary:  fmt.Sprintf("From %s to %s: %s.", from.title(), to.title(), item.tally()),
 		Evidence: []sdk.Evidence{evidence(from.DefinitionID, from.Version), evidence(to.DefinitionID, to.Version)},
 	}
@@ -45,11 +53,21 @@ func compare(ctx context.Context, call *sdk.Call, in compareInput) (sdk.Result[c
 			return sdk.Result[compareItem]{}, err
 		}
 		result.Truncated, result.Cursor = true, w.cursor()
-		result.Warnings = []string{"The comparison is too big for one result. " + w.describe("findings") +
-			" workflows.getDefinition reads a value that is marked omitted."}
+		result.Warnings = append(warnings, "The comparison is too big for one result. "+w.describe("findings")+
+			" workflows.getDefinition reads a value that is marked omitted.")
 	}
 	result.Items = []compareItem{item}
 	return result, nil
+}
+
+func differingDigests(from, to *reading) (placeholders []string) {
+	for placeholder, digest := range to.Hidden {
+		if before, shared := from.Hidden[placeholder]; shared && before != digest {
+			placeholders = append(placeholders, placeholder)
+		}
+	}
+	slices.Sort(placeholders)
+	return placeholders
 }
 
 func readSides(ctx context.Context, call *sdk.Call, in compareInput) (from, to *reading, err error) {
@@ -91,14 +109,18 @@ func readPredecessor(ctx context.Context, call *sdk.Call, to *reading) (*reading
 }
 
 func (c *compareItem) tally() string {
-	others := len(c.Variables) + len(c.Inputs) + len(c.Outputs) + len(c.Options) + len(c.Properties)
-	connections := len(c.AddedConnections) + len(c.RemovedConnections)
-	if len(c.Activities)+connections+others == 0 {
-		return "no difference, layout aside"
+	var parts []string
+	if !c.IsEmpty() {
+		others := len(c.Variables) + len(c.Inputs) + len(c.Outputs) + len(c.Options) + len(c.Properties)
+		connections := len(c.AddedConnections) + len(c.RemovedConnections)
+		parts = append(parts, fmt.Sprintf("%s added, %d removed and %d changed; %s and %s",
+			count(len(c.AddedActivityIDs), "activity", "activities"), len(c.RemovedActivityIDs), len(c.ChangedActivityIDs),
+			count(connections, "change to connections", "changes to connections"), count(others, "other change", "other changes")))
 	}
-	return fmt.Sprintf("%s added, %d removed and %d changed; %s and %s",
-		count(len(c.AddedActivityIDs), "activity", "activities"), len(c.RemovedActivityIDs), len(c.ChangedActivityIDs),
-		count(connections, "change to connections", "changes to connections"), count(others, "other change", "other changes"))
+	if len(c.ChangedHidden) > 0 {
+		parts = append(parts, count(len(c.ChangedHidden), "hidden value", "hidden values")+" changed")
+	}
+	return cmp.Or(strings.Join(parts, "; "), "no difference, layout aside")
 }
 
 // finding is one entry of any of a comparison's lists.
@@ -118,7 +140,7 @@ func findings[T any](list []T, into *[]T) []finding {
 // page returns the findings from the cursor on that fit in room, the risks first.
 func (c *compareItem) page(cursor string, room int) (compareItem, window, error) {
 	page := compareItem{From: c.From, To: c.To}
-	room -= size(page) + len(`"variables":[],"inputs":[],"outputs":[],"options":[],"properties":[],`)
+	room -= size(page) + len(`"variables":[],"inputs":[],"outputs":[],"options":[],"properties":[],"changedHiddenValues":[],`)
 	clipValues(room, c.Properties, c.Options, c.Variables, c.Inputs, c.Outputs)
 	for _, a := range c.Activities {
 		if size(a) > room {
@@ -126,7 +148,7 @@ func (c *compareItem) page(cursor string, room int) (compareItem, window, error)
 		}
 	}
 	all := slices.Concat(
-		findings(c.Risks, &page.Risks), findings(c.AddedActivityIDs, &page.AddedActivityIDs),
+		findings(c.Risks, &page.Risks), findings(c.ChangedHidden, &page.ChangedHidden), findings(c.AddedActivityIDs, &page.AddedActivityIDs),
 		findings(c.RemovedActivityIDs, &page.RemovedActivityIDs), findings(c.ChangedActivityIDs, &page.ChangedActivityIDs),
 		findings(c.Properties, &page.Properties), findings(c.Options, &page.Options), findings(c.Variables, &page.Variables),
 		findings(c.Inputs, &page.Inputs), findings(c.Outputs, &page.Outputs), findings(c.Activities, &page.Activities),

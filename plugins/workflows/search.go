@@ -3,6 +3,7 @@ package workflows
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/weaver/weaver/sdk"
 )
@@ -13,6 +14,7 @@ func search(ctx context.Context, call *sdk.Call, query sdk.DefinitionQuery) (sdk
 		return sdk.Result[sdk.DefinitionSummary]{}, err
 	}
 	result := page.Result("Found " + matches(page) + ".")
+	result.Warnings = append(result.Warnings, mistakenType(ctx, call, query.ActivityType, page.Total)...)
 	for _, found := range page.Items {
 		result.Evidence = append(result.Evidence, evidence(found.DefinitionID, found.Version))
 	}
@@ -29,10 +31,24 @@ func findUsages(ctx context.Context, call *sdk.Call, query sdk.UsageQuery) (sdk.
 		return sdk.Result[sdk.DefinitionUsages]{}, err
 	}
 	result := page.Result("Found usages in " + matches(page) + ".")
+	result.Warnings = append(result.Warnings, mistakenType(ctx, call, query.ActivityType, page.Total)...)
 	for _, found := range page.Items {
 		result.Evidence = append(result.Evidence, evidence(found.DefinitionID, found.Version))
 	}
 	return result, nil
+}
+
+// mistakenType keeps a search that found nothing, because it misnamed a type, from reading as "not used".
+func mistakenType(ctx context.Context, call *sdk.Call, typeName string, found int) (warnings []string) {
+	if found > 0 || typeName == "" || call.CatalogRevision == "" {
+		return nil
+	}
+	if catalog, err := call.Catalog(ctx); err == nil && catalog.Find(typeName, 0) == nil {
+		if likely := catalog.ClosestType(typeName); likely != "" && !strings.EqualFold(likely, typeName) {
+			return []string{fmt.Sprintf("activityType takes a full type name, and no installed type has this one. Did you mean %q?", likely)}
+		}
+	}
+	return nil
 }
 
 func matches[Item any](page sdk.Page[Item]) string {
