@@ -42,32 +42,34 @@ func (m *Masked) Hidden(yield func(placeholder, value string) bool) {
 	}
 }
 
-// Definition masks a copy of a definition. Each placeholder names its place and depends on no secret's
-// value, so the same definition is always masked the same way.
+// Definition masks a copy of a definition, or gives raw itself if it holds no secret. Each placeholder
+// names its place and depends on no secret's value, so the same definition is always masked the same way.
 func (r *Redactor) Definition(raw *workflow.Document, c *workflow.Catalog) *Masked {
 	return r.definition(raw, nil, c)
 }
 
-// Edited returns a copy of edited, which is m.Document after an edit, with TypedMarker for each secret that its
-// author wrote, and those secrets. The secrets of m are not sought there: hiding one would confirm a guess.
+// Edited takes m.Document after an edit, and masks it likewise with TypedMarker for each secret that its author
+// wrote. It also returns those secrets. The secrets of m are not sought there: hiding one would confirm a guess.
 func (m *Masked) Edited(edited *workflow.Document) (hidden *workflow.Document, typed []string) {
 	masked := m.redactor.Typed().definition(edited, m.Document, m.catalog)
 	return masked.Document, masked.typed
 }
 
 func (r *Redactor) definition(raw, shown *workflow.Document, c *workflow.Catalog) *Masked {
-	m := &Masked{Document: raw.Clone(), redactor: r, catalog: c, secrets: map[string]*secret{}}
+	m := &Masked{Document: raw, redactor: r, catalog: c, secrets: map[string]*secret{}}
 	ordinals := map[string]int{}
 	for round := range rounds {
 		findings := r.findInDefinition(m.Document, shown, c)
 		if len(findings) == 0 {
 			break
 		}
-		for _, p := range placesOf(m.Document) {
+		searched := placesOf(m.Document)
+		m.Document = m.Document.Clone()
+		for i, p := range placesOf(m.Document) {
 			hidden := false
-			for _, l := range p.leaves {
+			for j, l := range searched[i].leaves {
 				if f, ok := findings[l]; ok {
-					hidden = true
+					f.leaf, hidden = p.leaves[j], true
 					m.mask(f, p.Place, ordinals, round > 0)
 				}
 			}

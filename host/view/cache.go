@@ -16,7 +16,7 @@ const (
 	cachedBytes    = 4 << 20
 )
 
-// maskCache keeps masked content by version id. It holds no raw document.
+// maskCache keeps masked content by version id. It keeps no document with a secret alive.
 type maskCache struct {
 	mu      sync.Mutex
 	entries *simplelru.LRU[string, maskEntry]
