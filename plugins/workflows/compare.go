@@ -53,7 +53,7 @@ func compare(ctx context.Context, call *sdk.Call, in compareInput) (sdk.Result[c
 			return sdk.Result[compareItem]{}, err
 		}
 		result.Truncated, result.Cursor = true, w.cursor()
-		result.Warnings = append(warnings, "The comparison is too big for one result. "+w.describe("findings")+
+		result.Warnings = append(result.Warnings, "The comparison is too big for one result. "+w.describe("findings")+
 			" workflows.getDefinition reads a value that is marked omitted.")
 	}
 	result.Items = []compareItem{item}
