@@ -174,4 +174,4 @@ func (sc *scanner) argument(k kind, i int) {
 	}
 }
 
-var optionWords = wordSet("flag option argument parameter switch instead password token secret")
+var optionWords = wordSet("flag option argument parameter switch instead")

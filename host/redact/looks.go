@@ -14,7 +14,7 @@ var (
 	reference = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`[\w :/.-]*(?:\{\{.*\}\}|\{%.*%\}|[$#]\{.+\}|\$\(.+\))[\w :/.-]*`,
 		`\{(?:\d|[A-Za-z_][A-Za-z_.:()-]*\d?)\}|<[A-Za-z][A-Za-z _-]*>|\[[A-Za-z][A-Za-z _-]*\]|%[A-Za-z_]+\d?%|__[A-Z_]+__|\$[A-Z_]+\d?(?:/\S*)?|\$\d`,
-		`\[(?:PII|Security Artifact) (?:of type|is hidden).*|(?:X|Ocp)-(?:[A-Z][A-Za-z]*-)*(?:Key|Token|Secret|Signature)`,
+		`\[(?:PII|Security Artifact) (?:of type|is hidden)[^\]]*\]?|(?:X|Ocp)-(?:[A-Z][A-Za-z]*-)*(?:Key|Token|Secret|Signature)`,
 		`#\{.+\}#|\[[a-z]\w+\(.*\)\]|\([a-z ]+\)|TODO|TBD`,
 		`(?:[A-Za-z_]+\.)*(?:[A-Za-z_]+\(\)|[gG]et[A-Z]\w*\(.*\))(?:\.[\w.()]+)?;?`,
 		`=?(?i:variables?|inputs?|outputs?|secrets|process\.env|env|config|settings|context)\.[A-Za-z_][A-Za-z_.]*\d?`,
