@@ -127,7 +127,7 @@ func (s *Session) noteMistakenID(ctx context.Context, definitionID string, found
 	if found > 0 || definitionID == "" || !s.Caller.Can(sdk.ReadDefinitions) {
 		return
 	}
-	if _, err := s.Tenant.Source.Definition(ctx, sdk.DefinitionRef{DefinitionID: definitionID}); errors.Is(err, sdk.NotFound) {
+	if _, err := s.Tenant.View.Definition(ctx, sdk.DefinitionRef{DefinitionID: definitionID}); errors.Is(err, sdk.NotFound) {
 		s.warn("No workflow has that definitionId. It is neither the workflow's name nor the id of a version; workflows.search gives it.")
 	}
 }
